@@ -1,0 +1,40 @@
+package geo
+
+import "math"
+
+// Grid divides the globe into cells whose sides are 2^Grid units of longitude and of latitude.
+// Each grid's cells nest in the next one's, and never shift as a map is panned.
+type Grid uint8
+
+const coarsestGrid = 30
+
+// Cell is a cell of some Grid, counted east and north from 0, 0.
+type Cell struct{ X, Y int32 }
+
+// GridOfDegrees returns the grid whose cells' sides are nearest to the given size.
+func GridOfDegrees(side float64) Grid {
+	return Grid(min(max(math.Round(math.Log2(side*UnitsPerDegree)), 0), coarsestGrid))
+}
+
+// Degrees returns the angle that d covers along a meridian.
+func (d Meters) Degrees() float64 { return float64(d/EarthRadius) * (180 / math.Pi) }
+
+// Side returns the side of a cell in degrees.
+func (g Grid) Side() float64 { return float64(int64(1)<<g) / UnitsPerDegree }
+
+// Cell returns the cell that holds p.
+func (g Grid) Cell(p Point) Cell { return Cell{p.Lon >> g, p.Lat >> g} }
+
+// Box returns the points of c.
+func (g Grid) Box(c Cell) Box {
+	last := int32(1)<<g - 1
+	return Box{Point{c.X << g, c.Y << g}, Point{c.X<<g | last, c.Y<<g | last}}.OnGlobe()
+}
+
+// OnGlobe returns the part of b that lies within World.
+func (b Box) OnGlobe() Box {
+	return Box{
+		Point{max(b.Min.Lon, -halfTurn), max(b.Min.Lat, -quarterTurn)},
+		Point{min(b.Max.Lon, halfTurn), min(b.Max.Lat, quarterTurn)},
+	}
+}

@@ -1,0 +1,45 @@
+package geo
+
+// rectTree finds which of a fixed list of rectangles meet a given one. It groups
+// neighbours in the list, so it is fast when those are also near each other.
+type rectTree struct {
+	// levels[0] is the list. Each rectangle above it bounds fanout of those below, up to a single one.
+	levels [][]rect
+}
+
+const fanout = 8
+
+func newRectTree(rects []rect) rectTree {
+	levels := [][]rect{rects}
+	for len(rects) > 1 {
+		above := make([]rect, (len(rects)+fanout-1)/fanout)
+		for i, r := range rects {
+			if i%fanout != 0 {
+				r = r.union(above[i/fanout])
+			}
+			above[i/fanout] = r
+		}
+		levels, rects = append(levels, above), above
+	}
+	return rectTree{levels}
+}
+
+func (t rectTree) bounds() rect { return t.levels[len(t.levels)-1][0] }
+
+// find reports whether test holds for the index of some rectangle that meets r.
+func (t rectTree) find(r rect, test func(i int) bool) bool {
+	return t.findIn(len(t.levels)-1, 0, r, test)
+}
+
+func (t rectTree) findIn(level, first int, r rect, test func(i int) bool) bool {
+	rects := t.levels[level]
+	for i := first; i < min(first+fanout, len(rects)); i++ {
+		if !rects[i].meets(r) {
+			continue
+		}
+		if level == 0 && test(i) || level > 0 && t.findIn(level-1, i*fanout, r, test) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,73 @@
+package indextest
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// testAmidWrites searches while a writer adds, moves and deletes items among ones that stay still.
+func testAmidWrites(m *mirror, seed uint64) {
+	const stillPrefix = "still"
+	w := NewWorld(seed)
+	var changes []index.Change
+	for i := range 5000 {
+		changes = append(changes, m.put(w.Patch(stillPrefix+strconv.Itoa(i))))
+	}
+	m.apply(changes...)
+	still := m.all()
+
+	ctx, stop := context.WithCancel(m.t.Context())
+	var writer sync.WaitGroup
+	finish := func() { stop(); writer.Wait() }
+	defer finish()
+	writer.Go(func() {
+		w := NewWorld(seed)
+		for round := 0; ctx.Err() == nil; round++ {
+			// Floods and ebbs make the index split and merge.
+			changes := m.churn(w, 50, 4000, float64(round/150%2))
+			if err := m.index.Apply(m.t.Context(), m.collection, changes); err != nil {
+				m.t.Error(err)
+			}
+		}
+	})
+
+	for range 120 {
+		s, about := w.Search()
+		hits, err := m.index.Search(ctx, m.collection, s, nil)
+		m.check(err)
+		checkSound(m, s, about, hits)
+		want := query.Plain(s, m.collection.ID, still)
+		if len(hits) == s.Limit { // The page ends at its last hit.
+			last := s.Order.Mark(&hits[len(hits)-1])
+			want = slices.DeleteFunc(want, func(h query.Hit) bool { return s.Order.Compare(s.Order.Mark(&h), last) > 0 })
+		}
+		got := slices.DeleteFunc(hits, func(h query.Hit) bool { return !strings.HasPrefix(h.ID, stillPrefix) })
+		if !slices.Equal(got, want) {
+			m.t.Fatalf("%s\nfound %d of the still items, want %d", about, len(got), len(want))
+		}
+
+		s.Filter = must(query.ParseFilter(`id >= "` + stillPrefix + `" AND ` + w.Filter(1)))
+		m.checkTally(&s.Selection, about, still, w.Tally(&s.Selection))
+	}
+	finish()
+	m.checkItems()
+	m.checkRandomReads(w, 30)
+}
+
+// checkSound checks that every hit matches, comes once, and is in order.
+func checkSound(m *mirror, s *query.Search, about string, hits []query.Hit) {
+	entries, seen := make([]model.Entry, len(hits)), map[string]bool{}
+	for i, h := range hits {
+		entries[i], seen[h.ID] = h.Entry, true
+	}
+	if len(seen) != len(hits) || !slices.Equal(hits, query.Plain(s, m.collection.ID, entries)) {
+		m.t.Fatalf("%s\nthe hits repeat, do not match, or are out of order: %+v", about, hits)
+	}
+}

@@ -1,0 +1,133 @@
+package indextest
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// mirror writes to one collection of an index, and keeps a plain copy to hold the index against.
+type mirror struct {
+	t          *testing.T
+	index      index.Index
+	collection model.Collection
+	entries    map[string]model.Entry
+	version    model.Version
+}
+
+func newMirror(t *testing.T, x index.Index, id model.CollectionID) *mirror {
+	t.Helper()
+	m := &mirror{t, x, model.Collection{ID: id, Name: "shops", Kind: model.Places}, map[string]model.Entry{}, 0}
+	m.check(x.Create(t.Context(), m.collection))
+	return m
+}
+
+func (m *mirror) check(err error) {
+	m.t.Helper()
+	if err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+// put returns the change that makes an item what p describes, and notes it in the copy.
+func (m *mirror) put(p model.Patch) index.Change {
+	m.version++
+	e := must(p.Whole()).Entry
+	e.Created, e.Version = m.version, m.version
+	if old, ok := m.entries[p.ID]; ok {
+		e.Created = old.Created
+	}
+	m.entries[p.ID] = e
+	return index.Change{Entry: e}
+}
+
+func (m *mirror) putAt(id string, p geo.Point) index.Change {
+	return m.put(model.Patch{ID: id, Position: model.Some(model.Some(p))})
+}
+
+func (m *mirror) delete(id string) index.Change {
+	m.version++
+	delete(m.entries, id)
+	return index.Change{Entry: model.Entry{ID: id, Version: m.version}, Deleted: true}
+}
+
+// churn returns n random changes to some of a range of ids.
+func (m *mirror) churn(w *World, n, ids int, deletions float64) []index.Change {
+	changes := make([]index.Change, n)
+	for i := range changes {
+		if id := w.ID(ids); w.chance(deletions) {
+			changes[i] = m.delete(id)
+		} else {
+			changes[i] = m.put(w.Patch(id))
+		}
+	}
+	return changes
+}
+
+func (m *mirror) apply(changes ...index.Change) {
+	m.t.Helper()
+	m.check(m.index.Apply(m.t.Context(), m.collection, changes))
+}
+
+func (m *mirror) all() []model.Entry { return slices.Collect(maps.Values(m.entries)) }
+
+// checkItems compares every item, and their number.
+func (m *mirror) checkItems() {
+	m.t.Helper()
+	n, err := m.index.Len(m.t.Context(), m.collection)
+	if m.check(err); n != len(m.entries) {
+		m.t.Fatalf("Len is %d, want %d", n, len(m.entries))
+	}
+	for id, want := range m.entries {
+		got, ok, err := m.index.Get(m.t.Context(), m.collection, id)
+		if m.check(err); !ok || got != want {
+			m.t.Fatalf("Get(%q) = %+v, %v; want %+v", id, got, ok, want)
+		}
+	}
+}
+
+// checkSearch compares up to three pages of a search.
+func (m *mirror) checkSearch(s *query.Search, about string, entries []model.Entry) {
+	m.t.Helper()
+	for page := range 3 {
+		got, err := m.index.Search(m.t.Context(), m.collection, s, nil)
+		m.check(err)
+		want := query.Plain(s, m.collection.ID, entries)
+		for i := range max(len(got), len(want)) {
+			if i >= min(len(got), len(want)) || got[i] != want[i] {
+				m.t.Fatalf("%s\npage %d has %d hits, want %d; from hit %d on:\n got %+v\nwant %+v", about, page+1,
+					len(got), len(want), i, got[i:min(i+2, len(got))], want[i:min(i+2, len(want))])
+			}
+		}
+		if len(want) < s.Limit {
+			return
+		}
+		s.After = new(s.Order.Mark(&want[len(want)-1]))
+	}
+}
+
+func (m *mirror) checkTally(s *query.Selection, about string, entries []model.Entry, empty func() *query.Tally) {
+	m.t.Helper()
+	got, want := empty(), empty()
+	m.check(m.index.Tally(m.t.Context(), m.collection, s, got))
+	if query.PlainTally(s, entries, want); !reflect.DeepEqual(got, want) {
+		m.t.Fatalf("%s\n got the tally %+v\nwant %+v", about, got, want)
+	}
+}
+
+// checkRandomReads compares n searches, and a tally of each.
+func (m *mirror) checkRandomReads(w *World, n int) {
+	m.t.Helper()
+	entries := m.all()
+	for range n {
+		s, about := w.Search()
+		m.checkSearch(s, about, entries)
+		m.checkTally(&s.Selection, about, entries, w.Tally(&s.Selection))
+	}
+}

@@ -1,0 +1,121 @@
+// Package indextest is the conformance suite that every index.Index must pass.
+package indextest
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+var seeds = flag.Uint64("seeds", 8, "how many random worlds the index is checked in")
+
+// Run checks the indexes that open returns, each of which must be empty.
+func Run(t *testing.T, open func(*testing.T) index.Index) {
+	t.Helper()
+	run := func(name string, test func(*mirror)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newMirror(t, open(t), 1))
+		})
+	}
+	run("collections are apart, and a dropped one is gone", testCollections)
+	run("changes may repeat and come in any order", testDisorder)
+	run("ids are compared byte for byte", testIDs)
+	run("a crowd on one spot is ordered, paged and moved", testCrowd)
+	run("a long read stops when its context ends", testCancel)
+	for seed := range *seeds {
+		run(fmt.Sprint("reads equal the plain evaluator's in world ", seed), func(m *mirror) { testWorld(m, NewWorld(seed)) })
+	}
+	for seed := range *seeds / 4 {
+		run(fmt.Sprint("unchanged items are found amid writes in world ", seed), func(m *mirror) { testAmidWrites(m, seed) })
+	}
+}
+
+func testCollections(m *mirror) {
+	ctx, other := m.t.Context(), newMirror(m.t, m.index, 2)
+	m.apply(m.putAt("a", geo.Point{}))
+	other.apply(other.putAt("a", geo.Point{Lon: 1}), other.putAt("b", geo.Point{}))
+	m.check(m.index.Create(ctx, m.collection))
+	m.checkItems()
+
+	m.check(m.index.Drop(ctx, m.collection))
+	m.check(m.index.Drop(ctx, m.collection))
+	_, searchErr := m.index.Search(ctx, m.collection, &query.Search{Limit: 1}, nil)
+	_, _, getErr := m.index.Get(ctx, m.collection, "a")
+	lateErr := m.index.Apply(ctx, m.collection, []index.Change{m.putAt("late", geo.Point{})})
+	for _, err := range []error{searchErr, getErr, lateErr} {
+		if !model.NotFound.Has(err) {
+			m.t.Errorf("a dropped collection gave %v, want a NotFound error", err)
+		}
+	}
+	other.checkItems()
+}
+
+func testDisorder(m *mirror) {
+	w := NewWorld(1)
+	changes := m.churn(w, 2000, 300, 0.3)
+	changes = append(changes, changes[:1000]...)
+	w.Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
+	for batch := range slices.Chunk(changes, 70) {
+		m.apply(batch...)
+	}
+	m.checkItems()
+	m.checkRandomReads(w, 30)
+}
+
+func testIDs(m *mirror) {
+	for i, id := range []string{"a", "A", "a ", "a\x00", "é", "e\u0301", "{a}", "\xff", string(make([]byte, model.MaxNameBytes))} {
+		m.apply(m.putAt(id, geo.Point{Lon: int32(i)}))
+	}
+	m.apply(m.delete("a"))
+	m.checkItems()
+	if _, ok, err := m.index.Get(m.t.Context(), m.collection, "a"); ok || err != nil {
+		m.t.Errorf("Get of a deleted item = %v, %v", ok, err)
+	}
+}
+
+func testCrowd(m *mirror) {
+	spot, beside := geo.LonLat{Lon: 121.47, Lat: 31.23}.Point(), geo.LonLat{Lon: 121.48, Lat: 31.23}.Point()
+	changes := make([]index.Change, 100_000)
+	for i := range changes {
+		changes[i] = m.putAt(strconv.Itoa(len(changes)-i), spot)
+	}
+	m.apply(changes...)
+	m.apply(m.putAt("99999", beside), m.delete("99990"))
+	for _, from := range []geo.Point{spot, beside} {
+		s := &query.Search{Order: query.ByDistance(), Limit: 10}
+		s.Centre = &query.Centre{Ruler: geo.NewRuler(from, geo.Sphere), Radius: geo.Anywhere}
+		m.checkSearch(s, "nearest in a crowd", m.all())
+	}
+}
+
+func testCancel(m *mirror) {
+	m.apply(m.churn(NewWorld(2), 20_000, 1<<30, 0)...)
+	ctx, cancel := context.WithCancel(m.t.Context())
+	cancel()
+	_, searchErr := m.index.Search(ctx, m.collection, &query.Search{Order: query.Sampled(1), Limit: 5}, nil)
+	tallyErr := m.index.Tally(ctx, m.collection, &query.Selection{}, query.NewTally(must(query.ParseFacets("tag"))...))
+	if !errors.Is(searchErr, context.Canceled) || !errors.Is(tallyErr, context.Canceled) {
+		m.t.Errorf("Search gave %v and Tally %v, want both cancelled", searchErr, tallyErr)
+	}
+}
+
+// testWorld fills a collection, stirs it, nearly empties it and fills it again.
+func testWorld(m *mirror, w *World) {
+	size := pick(w, 400, 2000, 6000)
+	m.checkRandomReads(w, 5)
+	for _, phase := range []struct{ rounds, deletions float64 }{{1, 0}, {2, 0.3}, {3, 0.98}, {0.5, 0}} {
+		m.apply(m.churn(w, int(phase.rounds*float64(size)), size, phase.deletions)...)
+		m.checkItems()
+		m.checkRandomReads(w, 50)
+	}
+}

@@ -1,0 +1,112 @@
+package memory
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// collection is the index of one collection.
+type collection struct {
+	id model.CollectionID
+
+	mu sync.RWMutex // guards the rest
+	forest
+	placed   grove // the items that have a position
+	unplaced grove // the others, all stacked on one nominal spot
+	deleted  tombstones
+}
+
+// grove is a tree of items, and a tree for each of their tags.
+type grove struct {
+	all    nodeID
+	tagged map[string]*nodeID
+}
+
+func newCollection(id model.CollectionID) *collection {
+	return &collection{id: id, placed: grove{tagged: map[string]*nodeID{}}, unplaced: grove{tagged: map[string]*nodeID{}}}
+}
+
+func (c *collection) get(id string) (e model.Entry, ok bool) {
+	at, ok := c.ids.find(id)
+	if ok {
+		c.read(&e, at, c.position(at))
+	}
+	return e, ok
+}
+
+func (c *collection) position(at slot) model.Optional[geo.Point] {
+	leaf := c.node(*c.homes.at(at))
+	return model.Optional[geo.Point]{Value: leaf.entries[leaf.find(at)].point, Set: leaf.role == holdsPlaced}
+}
+
+func (c *collection) apply(changes []index.Change) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.deleted.age(time.Now())
+	for i := range changes {
+		c.change(&changes[i])
+	}
+}
+
+func (c *collection) change(change *index.Change) {
+	at, exists := c.ids.find(change.ID)
+	if exists && change.Version <= c.records.get(at).version || change.Version <= c.deleted.version(change.ID) {
+		return
+	}
+	if exists {
+		c.unlink(at)
+	}
+	if change.Deleted {
+		c.deleted.add(change.ID, change.Version)
+		if exists {
+			c.store(at, record{})
+			c.ids.remove(at)
+		}
+		return
+	}
+	if !exists {
+		at = c.ids.add(change.ID)
+	}
+	c.store(at, record{change.Attrs, change.Created, change.Version})
+	c.link(at, change.Position)
+}
+
+// link puts a stored item into its trees.
+func (c *collection) link(at slot, position model.Optional[geo.Point]) {
+	g, e, role := &c.placed, entry{position.Value, at}, holdsPlaced
+	if !position.Set {
+		g, e, role = &c.unplaced, entry{slot: at}, holdsUnplaced
+	}
+	c.takeProfile(at)
+	c.insert(&g.all, e, role)
+	for tag := range c.records.get(at).attrs.Tags() {
+		root := g.tagged[tag]
+		if root == nil {
+			root = new(nodeID)
+			g.tagged[strings.Clone(tag)] = root
+		}
+		c.insert(root, e, holdsTagged)
+	}
+}
+
+// unlink takes an item out of its trees.
+func (c *collection) unlink(at slot) {
+	position := c.position(at)
+	g, e := &c.placed, entry{position.Value, at}
+	if !position.Set {
+		g = &c.unplaced
+	}
+	c.takeProfile(at)
+	c.remove(&g.all, *c.homes.at(at), at)
+	for tag := range c.records.get(at).attrs.Tags() {
+		root := g.tagged[tag]
+		if c.remove(root, c.leafFor(*root, e), at); *root == noNode {
+			delete(g.tagged, tag)
+		}
+	}
+}

@@ -1,0 +1,138 @@
+// Package memory is the in-process index.
+//
+// Each item of a collection has a slot, a small number under which its id, its record and a digest of
+// each field are kept in columns. Trees of buckets place the slots: one tree holds every item, and each
+// tag has a tree of its own, as a posting list in spatial order. Every node summarises the fields below it,
+// so a walk can pass over what a filter or an order has no use for, and reads a record only at the end.
+package memory
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// writeStint is how many changes a writer makes before it lets readers in.
+const writeStint = 64
+
+// Index implements index.Index.
+type Index struct {
+	mu          sync.RWMutex
+	collections map[model.CollectionID]*collection
+}
+
+var _ index.Index = (*Index)(nil)
+
+// New returns an empty index.
+func New() *Index { return &Index{collections: map[model.CollectionID]*collection{}} }
+
+// Create implements index.Index.
+func (x *Index) Create(_ context.Context, c model.Collection) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.collections[c.ID] == nil {
+		x.collections[c.ID] = newCollection(c.ID)
+	}
+	return nil
+}
+
+// Drop implements index.Index.
+func (x *Index) Drop(_ context.Context, c model.Collection) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	delete(x.collections, c.ID)
+	return nil
+}
+
+func (x *Index) find(c model.Collection) (*collection, error) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if found := x.collections[c.ID]; found != nil {
+		return found, nil
+	}
+	return nil, model.NoCollection(c.Name)
+}
+
+// Apply implements index.Index.
+func (x *Index) Apply(_ context.Context, in model.Collection, changes []index.Change) error {
+	c, err := x.find(in)
+	if err != nil {
+		return err
+	}
+	for stint := range slices.Chunk(changes, writeStint) {
+		c.apply(stint)
+	}
+	return nil
+}
+
+// Get implements index.Index.
+func (x *Index) Get(_ context.Context, in model.Collection, id string) (model.Entry, bool, error) {
+	c, err := x.find(in)
+	if err != nil {
+		return model.Entry{}, false, err
+	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	e, ok := c.get(id)
+	return e, ok, nil
+}
+
+// Len implements index.Index.
+func (x *Index) Len(_ context.Context, in model.Collection) (int, error) {
+	c, err := x.find(in)
+	if err != nil {
+		return 0, err
+	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.ids.len(), nil
+}
+
+// reader holds what the walks need, so that a search allocates nothing once it is warm.
+type reader struct {
+	sieve   sieve
+	nearest nearestWalk
+	ordered orderedWalk
+}
+
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+// read runs walk over the items of a collection that match s.
+func (x *Index) read(ctx context.Context, in model.Collection, s *query.Selection, walk func(*reader) error) error {
+	c, err := x.find(in)
+	if err != nil {
+		return err
+	}
+	r, _ := readers.Get().(*reader)
+	defer readers.Put(r)
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	r.sieve.open(ctx, c, s)
+	defer r.sieve.close()
+	return walk(r)
+}
+
+// Search implements index.Index.
+func (x *Index) Search(ctx context.Context, in model.Collection, s *query.Search, dst []query.Hit) ([]query.Hit, error) {
+	err := x.read(ctx, in, &s.Selection, func(r *reader) (err error) {
+		if s.Limit == 0 {
+			return nil
+		}
+		if r.nearest.run(&r.sieve, s) {
+			dst = r.nearest.appendHits(dst)
+			return nil
+		}
+		dst, err = r.ordered.run(&r.sieve, s, dst)
+		return err
+	})
+	return dst, err
+}
+
+// Tally implements index.Index.
+func (x *Index) Tally(ctx context.Context, in model.Collection, s *query.Selection, t *query.Tally) error {
+	return x.read(ctx, in, s, func(r *reader) error { return tallyWalk{&r.sieve, t}.run() })
+}

@@ -1,0 +1,12 @@
+package memory
+
+import (
+	"testing"
+
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/index/indextest"
+)
+
+func TestConformance(t *testing.T) {
+	indextest.Run(t, func(*testing.T) index.Index { return New() })
+}

@@ -1,0 +1,213 @@
+package memory
+
+import (
+	"context"
+	"math"
+	"runtime"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// readStint is how much work, roughly in items looked at, a walk does before it lets writers in.
+const readStint = 4096
+
+// sieve is a selection bound to one collection, whose read lock it holds. It tells
+// a walk where to start, which nodes can hold matches, and which entries are matches.
+type sieve struct {
+	*collection
+	*query.Selection
+	ctx context.Context //nolint:containedctx // A sieve lives for one call.
+
+	starts   []branch
+	loose    []string       // the ids of items to check besides those in the trees
+	leadTags map[string]int // with several tags to start from, their order
+	reach    geo.Hav        // of the radius
+	filtered fieldView
+	item     model.Entry // scratch
+	cost     int         // of looking at one item
+	work     int         // since the last pause
+	pauses   int
+}
+
+// branch is a subtree that a walk has yet to visit.
+type branch struct {
+	node     nodeID
+	lead     uint16 // the place of the tree's tag in leadTags
+	open     checks
+	unplaced bool
+}
+
+// checks is a set of conditions that are not yet known to hold for a whole branch.
+type checks uint8
+
+const (
+	checkRadius checks = 1 << iota
+	checkAreas
+	checkFilter
+	checkRecord // the tags, which only the record can tell
+)
+
+func (s *sieve) open(ctx context.Context, c *collection, selection *query.Selection) {
+	*s = sieve{collection: c, Selection: selection, ctx: ctx, starts: s.starts[:0], filtered: s.filtered, reach: geo.Hav(math.Inf(1)), cost: 1}
+	var open checks
+	if s.Centre != nil && s.Centre.Radius != geo.Anywhere {
+		open, s.reach = checkRadius, s.Centre.Reach(s.Centre.Radius)
+	}
+	if len(s.Areas) > 0 {
+		open, s.cost = open|checkAreas, s.cost+len(s.Areas)
+	}
+	if s.Filter != nil {
+		open, s.cost = open|checkFilter, s.cost+s.Filter.Size()
+		s.filtered.open(&c.rows, s.Filter.Fields())
+	}
+
+	lead, ok := s.shortestLead()
+	if len(s.Tags) > 0 && !lead.Settles {
+		open |= checkRecord
+	}
+	if !ok {
+		s.start(c.placed.all, c.unplaced.all, branch{open: open})
+		return
+	}
+	if s.loose = lead.IDs; len(lead.Tags)+len(lead.IDs) > 1 {
+		s.leadTags = make(map[string]int, len(lead.Tags))
+	}
+	for i, tag := range lead.Tags {
+		if s.leadTags != nil {
+			s.leadTags[tag] = i
+		}
+		s.start(c.placed.root(tag), c.unplaced.root(tag), branch{lead: uint16(i), open: open})
+		open |= checkRecord
+	}
+}
+
+// close drops what would keep a deleted collection in memory.
+func (s *sieve) close() {
+	clear(s.filtered.columns)
+	*s = sieve{starts: s.starts, filtered: s.filtered}
+}
+
+func (g *grove) root(tag string) nodeID {
+	if root := g.tagged[tag]; root != nil {
+		return *root
+	}
+	return noNode
+}
+
+func (s *sieve) start(placed, unplaced nodeID, b branch) {
+	if b.node = placed; placed != noNode {
+		s.starts = append(s.starts, b)
+	}
+	if b.node, b.unplaced = unplaced, true; unplaced != noNode && !s.Spatial() {
+		s.starts = append(s.starts, b)
+	}
+}
+
+// shortestLead returns the lead with the fewest items, unless it is no shorter than the whole collection.
+func (s *sieve) shortestLead() (shortest query.Lead, ok bool) {
+	fewest := s.ids.len() + 1
+	for _, lead := range s.Leads() {
+		n := len(lead.IDs)
+		for _, tag := range lead.Tags {
+			n += int(s.nodes.get(s.placed.root(tag)).count + s.nodes.get(s.unplaced.root(tag)).count)
+		}
+		if n < fewest {
+			shortest, fewest, ok = lead, n, true
+		}
+	}
+	return shortest, ok
+}
+
+// enter reports whether b, whose node is n, can hold a match, the radius aside. It closes the checks that all of b passes.
+func (s *sieve) enter(b *branch, n *node) bool {
+	s.work += s.cost
+	if n.count == 0 {
+		return false
+	}
+	if b.open&checkFilter != 0 && !b.settle(checkFilter, s.Filter.Passes(s.filtered.ofNode(b.node))) {
+		return false
+	}
+	if b.open&checkAreas == 0 {
+		return true
+	}
+	share := geo.All
+	for _, area := range s.Areas {
+		share = min(share, area.Covers(n.box))
+	}
+	return b.settle(checkAreas, share)
+}
+
+func (b *branch) settle(check checks, share geo.Share) bool {
+	if share == geo.All {
+		b.open &^= check
+	}
+	return share != geo.None
+}
+
+func (b branch) to(child nodeID) branch {
+	b.node = child
+	return b
+}
+
+// admits reports whether an entry of b passes the checks still open, the radius aside. The cheapest come first.
+func (s *sieve) admits(b branch, e entry) bool {
+	if b.open&checkFilter != 0 && !b.settle(checkFilter, s.Filter.Passes(s.filtered.ofItem(e.slot))) {
+		return false
+	}
+	if b.open&checkAreas != 0 && !s.Encloses(e.point) {
+		return false
+	}
+	if b.open&(checkFilter|checkRecord) == 0 {
+		return true
+	}
+	s.readEntry(&s.item, b, e)
+	return s.Accepts(&s.item) && (b.lead == 0 || !s.ledEarlier(&s.item, int(b.lead)))
+}
+
+func (s *sieve) readEntry(into *model.Entry, b branch, e entry) {
+	s.read(into, e.slot, model.Optional[geo.Point]{Value: e.point, Set: !b.unplaced})
+}
+
+// ledEarlier reports whether an item is also in the tree of one of the first n lead tags, and so is met there.
+func (s *sieve) ledEarlier(item *model.Entry, n int) bool {
+	for tag := range item.Attrs.Tags() {
+		if i, leads := s.leadTags[tag]; leads && i < n {
+			return true
+		}
+	}
+	return false
+}
+
+// eachLoose calls found for the matches that the selection names by id and that no tree of the walk holds.
+func (s *sieve) eachLoose(found func(*query.Hit)) error {
+	for _, id := range s.loose {
+		if e, ok := s.get(id); ok && !s.ledEarlier(&e, len(s.leadTags)) {
+			if distance, ok := s.Match(&e); ok {
+				found(&query.Hit{Entry: e, Collection: s.id, Distance: distance})
+			}
+		}
+		s.work += s.cost
+		if err := s.rest(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rest lets writers in, and the readers queued behind them, if the walk has run for a stint.
+// After it, slots and pointers to nodes are outdated, but the ids of nodes are not.
+func (s *sieve) rest() error {
+	if s.work < readStint {
+		return nil
+	}
+	s.work = 0
+	s.pauses++
+	s.paused.Add(1)
+	s.mu.RUnlock()
+	runtime.Gosched()
+	s.mu.RLock()
+	s.paused.Add(-1)
+	return s.ctx.Err()
+}

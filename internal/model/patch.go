@@ -1,0 +1,109 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nearbydb/nearby/internal/geo"
+)
+
+// Patch is a change to one item. What it does not set stays as it is.
+type Patch struct {
+	ID       string
+	Name     Optional[string]
+	Position Optional[Optional[geo.Point]] // set to nothing, it removes the position
+	Alt      Optional[Optional[geo.Meters]]
+	Tags     Optional[[]string]
+	// Fields are merged by name, after ClearFields has removed the old ones. A missing value removes its field.
+	Fields      []Field
+	ClearFields bool
+	// Data is a JSON merge patch (RFC 7396) for the payload, or nil.
+	Data []byte
+}
+
+// Apply returns item as p leaves it, with its versions unchanged, or an error if that is past a limit.
+func (p *Patch) Apply(item Item) (Item, error) {
+	old := item.Attrs
+	tags := p.Tags.Value
+	if !p.Tags.Set {
+		tags = slices.Collect(old.Tags())
+	}
+	tags, err := distinctTags(tags)
+	if err != nil {
+		return Item{}, err
+	}
+	fields, err := p.mergeFields(old)
+	if err != nil {
+		return Item{}, err
+	}
+	if p.Data != nil {
+		if item.Data, err = mergeJSON(item.Data, p.Data); err != nil {
+			return Item{}, InField("data", err)
+		}
+	}
+	return p.assemble(item, packAttrs(p.Alt.Or(old.Alt()), p.Name.Or(old.Name()), tags, fields))
+}
+
+// Whole returns the item that p describes by itself. Its payload is p.Data as given, nulls included.
+func (p *Patch) Whole() (Item, error) {
+	bare := *p
+	bare.Data = nil
+	if string(p.Data) == "null" {
+		return bare.Apply(Item{})
+	}
+	return bare.Apply(Item{Data: p.Data})
+}
+
+func (p *Patch) assemble(item Item, attrs Attrs) (Item, error) {
+	item.ID, item.Attrs, item.Position = p.ID, attrs, p.Position.Or(item.Position)
+	if err := CheckName("id", item.ID); err != nil {
+		return Item{}, err
+	}
+	if err := CheckAltitude("alt", attrs.Alt().Value); err != nil {
+		return Item{}, err
+	}
+	if size := len(item.ID) + len(attrs) + len(item.Data); size > MaxItemBytes {
+		largest := "data"
+		if len(attrs) > len(item.Data) {
+			largest = ""
+		}
+		return Item{}, TooLarge.Errorf(largest, "the item takes %d bytes, more than the limit of 256 KB (%d bytes)", size, MaxItemBytes)
+	}
+	return item, nil
+}
+
+func distinctTags(tags []string) ([]string, error) {
+	distinct := make([]string, 0, min(len(tags), MaxTags))
+	for _, tag := range tags {
+		switch {
+		case tag == "":
+			return nil, Invalid.Errorf("tags", "a tag must not be empty")
+		case slices.Contains(distinct, tag):
+			continue
+		case len(distinct) == MaxTags:
+			return nil, Invalid.Errorf("tags", "there are more than the limit of %d on one item", MaxTags)
+		}
+		distinct = append(distinct, tag)
+	}
+	return distinct, nil
+}
+
+// mergeFields returns the fields that p leaves, in order of name.
+func (p *Patch) mergeFields(old Attrs) ([]Field, error) {
+	fields := slices.Clone(p.Fields)
+	if !p.ClearFields {
+		for name, value := range old.Fields() {
+			fields = append(fields, Field{name, value})
+		}
+	}
+	slices.SortStableFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
+	fields = slices.CompactFunc(fields, func(a, b Field) bool { return a.Name == b.Name })
+	fields = slices.DeleteFunc(fields, func(f Field) bool { return f.Value.Type == Missing })
+	switch {
+	case len(fields) > MaxFields:
+		return nil, Invalid.Errorf("fields", "%d are more than the limit of %d on one item", len(fields), MaxFields)
+	case len(fields) > 0 && fields[0].Name == "":
+		return nil, Invalid.Errorf("fields", "a field's name must not be empty")
+	}
+	return fields, nil
+}

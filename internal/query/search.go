@@ -1,0 +1,74 @@
+// Package query defines what a search means: which items match, and in what order. It does no I/O.
+//
+// Everything here judges one item exactly, and a set of items cautiously from a summary of it.
+// Plain applies the exact judgement to every item, and an index must return just what it does.
+package query
+
+import (
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// Centre is where a search measures from, and how far it reaches.
+type Centre struct {
+	geo.Ruler
+	Radius geo.Meters // geo.Anywhere for no limit
+}
+
+// Selection says which items match: those that meet all its conditions.
+type Selection struct {
+	Centre *Centre // nil: no distances
+	Areas  []geo.Area
+	Tags   []string
+	Filter *Filter // may be nil
+}
+
+// Spatial reports whether only items with a position can match.
+func (s *Selection) Spatial() bool { return s.Centre != nil || len(s.Areas) > 0 }
+
+// Match reports whether e matches, and its distance from the centre.
+func (s *Selection) Match(e *model.Entry) (geo.Meters, bool) {
+	if s.Spatial() && !e.Position.Set || !s.Encloses(e.Position.Value) || !s.Accepts(e) {
+		return 0, false
+	}
+	if s.Centre == nil {
+		return 0, true
+	}
+	d := s.Centre.To(e.Position.Value, e.Attrs.Alt().Value)
+	return d, d <= s.Centre.Radius
+}
+
+// Encloses reports whether p lies in all the areas.
+func (s *Selection) Encloses(p geo.Point) bool {
+	for _, area := range s.Areas {
+		if !area.Contains(p) {
+			return false
+		}
+	}
+	return true
+}
+
+// Accepts reports whether e has the tags and passes the filter.
+func (s *Selection) Accepts(e *model.Entry) bool {
+	for _, tag := range s.Tags {
+		if !e.Attrs.HasTag(tag) {
+			return false
+		}
+	}
+	return s.Filter == nil || s.Filter.root.holds(e)
+}
+
+// Search asks for the first matches in some order.
+type Search struct {
+	Selection
+	Order Order
+	After *Mark // if set, only hits that come after it
+	Limit int
+}
+
+// Hit is an item that a search found.
+type Hit struct {
+	model.Entry
+	Collection model.CollectionID
+	Distance   geo.Meters // zero without a centre
+}
