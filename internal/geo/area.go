@@ -44,6 +44,9 @@ func (r rect) size() float64 { return float64(max(r.east-r.west, r.north-r.south
 // BBox is the area between two meridians and two parallels.
 type BBox struct{ rect rect }
 
+// Everywhere is the whole globe.
+var Everywhere = BBox{rectOf(World, 0)}
+
 // NewBBox returns the area between two corners. If the western one lies
 // east of the eastern one, the area crosses longitude 180.
 func NewBBox(southWest, northEast Point) (BBox, error) {

@@ -14,7 +14,7 @@ func ParseKind(s string) (Kind, error) {
 	if Kind(s) == Places {
 		return Places, nil
 	}
-	return "", Invalid.Errorf("kind", "%.40q is not a kind of collection: use places", s)
+	return "", Invalid.Errorf("", "%.40q is not a kind of collection: use places", s)
 }
 
 // Collection is a named set of items.

@@ -12,8 +12,10 @@ type Patch struct {
 	ID       string
 	Name     Optional[string]
 	Position Optional[Optional[geo.Point]] // set to nothing, it removes the position
-	Alt      Optional[Optional[geo.Meters]]
-	Tags     Optional[[]string]
+	// Nudge, if set, derives the position from the old one, as when only one coordinate is given.
+	Nudge func(old Optional[geo.Point]) (geo.Point, error)
+	Alt   Optional[Optional[geo.Meters]]
+	Tags  Optional[[]string]
 	// Fields are merged by name, after ClearFields has removed the old ones. A missing value removes its field.
 	Fields      []Field
 	ClearFields bool
@@ -54,8 +56,27 @@ func (p *Patch) Whole() (Item, error) {
 	return bare.Apply(Item{Data: p.Data})
 }
 
+// Size returns about how many bytes p holds.
+func (p *Patch) Size() int {
+	size := len(p.ID) + len(p.Name.Value) + len(p.Data)
+	for _, tag := range p.Tags.Value {
+		size += len(tag)
+	}
+	for _, f := range p.Fields {
+		size += len(f.Name) + len(f.Value.Text) + 8
+	}
+	return size
+}
+
 func (p *Patch) assemble(item Item, attrs Attrs) (Item, error) {
 	item.ID, item.Attrs, item.Position = p.ID, attrs, p.Position.Or(item.Position)
+	if p.Nudge != nil {
+		moved, err := p.Nudge(item.Position)
+		if err != nil {
+			return Item{}, err
+		}
+		item.Position = Some(moved)
+	}
 	if err := CheckName("id", item.ID); err != nil {
 		return Item{}, err
 	}

@@ -68,6 +68,6 @@ func checkSound(m *mirror, s *query.Search, about string, hits []query.Hit) {
 		entries[i], seen[h.ID] = h.Entry, true
 	}
 	if len(seen) != len(hits) || !slices.Equal(hits, query.Plain(s, m.collection.ID, entries)) {
-		m.t.Fatalf("%s\nthe hits repeat, do not match, or are out of order: %+v", about, hits)
+		m.t.Fatalf("%s\nthe %d hits repeat, do not match, or are out of order", about, len(hits))
 	}
 }

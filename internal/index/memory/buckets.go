@@ -8,7 +8,9 @@ const (
 
 // buckets recycles the arrays that hold leaves' entries. Leaves grow and shrink
 // in small steps to stay nearly full, which would otherwise make much garbage.
-type buckets struct{ spare [leafSize/bucketStep + 1][][]entry }
+type buckets struct {
+	spare [leafSize/bucketStep + 1][][]entry
+}
 
 // take returns an empty bucket with room for n entries.
 func (b *buckets) take(n int) []entry {

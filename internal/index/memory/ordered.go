@@ -27,6 +27,7 @@ type orderedWalk struct {
 type prospect struct {
 	branch
 	keysAt int
+	pauses int // of the walk, when the branch's checks were closed
 	oldest model.Version
 }
 
@@ -49,6 +50,9 @@ func (w *orderedWalk) run(sieve *sieve, s *query.Search, dst []query.Hit) ([]que
 		p := w.pop()
 		if w.top.Rejects(w.keysOf(&p), p.oldest) {
 			break
+		}
+		if p.pauses != w.pauses {
+			p.open |= w.asked
 		}
 		if n := w.node(p.node); n.isLeaf() {
 			w.scan(p.branch, n.entries)
@@ -82,7 +86,7 @@ func (w *orderedWalk) consider(b branch) {
 	if w.top.Rejects(w.best, oldest) || w.search.After != nil && order.AllBefore(&w.summary, w.search.After) {
 		return
 	}
-	p := prospect{b, len(w.keys), oldest}
+	p := prospect{b, len(w.keys), w.pauses, oldest}
 	w.keys = append(w.keys, w.best...)
 	w.push(p)
 }

@@ -23,6 +23,7 @@ type sieve struct {
 	starts   []branch
 	loose    []string       // the ids of items to check besides those in the trees
 	leadTags map[string]int // with several tags to start from, their order
+	asked    checks         // all that the selection makes
 	reach    geo.Hav        // of the radius
 	filtered fieldView
 	item     model.Entry // scratch
@@ -62,6 +63,8 @@ func (s *sieve) open(ctx context.Context, c *collection, selection *query.Select
 		open, s.cost = open|checkFilter, s.cost+s.Filter.Size()
 		s.filtered.open(&c.rows, s.Filter.Fields())
 	}
+
+	s.asked = open
 
 	lead, ok := s.shortestLead()
 	if len(s.Tags) > 0 && !lead.Settles {
@@ -197,7 +200,7 @@ func (s *sieve) eachLoose(found func(*query.Hit)) error {
 }
 
 // rest lets writers in, and the readers queued behind them, if the walk has run for a stint.
-// After it, slots and pointers to nodes are outdated, but the ids of nodes are not.
+// After it, the ids of nodes still hold, but slots, pointers to nodes and closed checks do not.
 func (s *sieve) rest() error {
 	if s.work < readStint {
 		return nil

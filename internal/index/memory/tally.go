@@ -41,9 +41,12 @@ func (w tallyWalk) visit(b branch) error {
 		}
 		return w.rest()
 	}
-	children := n.children
+	children, pauses := n.children, w.pauses
 	if err := w.visit(b.to(children[0])); err != nil {
 		return err
+	}
+	if w.pauses != pauses {
+		b.open |= w.asked
 	}
 	return w.visit(b.to(children[1]))
 }

@@ -1,0 +1,107 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
+// Position is a place on the globe, in degrees.
+type Position struct {
+	Lon float64 `json:"lon"`
+	Lat float64 `json:"lat"`
+}
+
+// Item is one thing in a collection.
+type Item struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Position is nil for an item that has none.
+	*Position
+	// Alt is the height in metres.
+	Alt    *float64         `json:"alt,omitempty"`
+	Tags   []string         `json:"tags,omitzero"`
+	Fields map[string]Value `json:"fields,omitempty"`
+	// Data is any JSON. It is not indexed.
+	Data json.RawMessage `json:"data,omitempty"`
+	// ETag is set by Get and Put. Given to Put, it makes the write fail with 412 if the item has changed since.
+	ETag string `json:"-"`
+}
+
+// Collection is a named set of items.
+type Collection struct {
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+	Count int    `json:"count"`
+}
+
+// Written says what a batch or an import did.
+type Written struct {
+	Created   int `json:"created"`
+	Updated   int `json:"updated"`
+	Unchanged int `json:"unchanged"`
+}
+
+// Imported says what an import did.
+type Imported struct {
+	Rows int `json:"rows"`
+	Written
+}
+
+func collectionPath(name string) string { return "/v1/collections/" + url.PathEscape(name) }
+
+func itemPath(collection, id string) string {
+	return collectionPath(collection) + "/items/" + url.PathEscape(id)
+}
+
+// Collection describes a collection.
+func (c *Client) Collection(ctx context.Context, name string) (Collection, error) {
+	found, _, err := call[Collection](ctx, c, request{method: http.MethodGet, path: collectionPath(name)})
+	return found, err
+}
+
+// DeleteCollection deletes a collection. Unless cascade is set, it must be empty.
+func (c *Client) DeleteCollection(ctx context.Context, name string, cascade bool) error {
+	query := url.Values{"cascade": {strconv.FormatBool(cascade)}}
+	_, _, err := call[none](ctx, c, request{method: http.MethodDelete, path: collectionPath(name), query: query})
+	return err
+}
+
+// Get reads an item.
+func (c *Client) Get(ctx context.Context, collection, id string) (item Item, err error) {
+	item, etag, err := call[Item](ctx, c, request{method: http.MethodGet, path: itemPath(collection, id)})
+	item.ETag = etag
+	return item, err
+}
+
+// Put makes an item or replaces it whole, and returns it as stored.
+func (c *Client) Put(ctx context.Context, collection string, item Item) (Item, error) {
+	stored, etag, err := callJSON[Item](ctx, c, request{method: http.MethodPut, path: itemPath(collection, item.ID), ifMatch: item.ETag}, item)
+	stored.ETag = etag
+	return stored, err
+}
+
+// Delete deletes an item.
+func (c *Client) Delete(ctx context.Context, collection, id string) error {
+	_, _, err := call[none](ctx, c, request{method: http.MethodDelete, path: itemPath(collection, id)})
+	return err
+}
+
+// Merge makes or changes up to 10,000 items, all or none. What an item leaves at zero is kept.
+func (c *Client) Merge(ctx context.Context, collection string, items ...Item) (Written, error) {
+	body := map[string][]Item{"items": append([]Item{}, items...)}
+	written, _, err := callJSON[Written](ctx, c, request{method: http.MethodPost, path: collectionPath(collection) + "/items"}, body)
+	return written, err
+}
+
+// Import merges the rows of a CSV file, gzipped or not, into a collection.
+func (c *Client) Import(ctx context.Context, collection string, file io.Reader) (Imported, error) {
+	imported, _, err := call[Imported](ctx, c, request{
+		method: http.MethodPost, path: collectionPath(collection) + "/import",
+		contentType: "application/octet-stream", body: io.NopCloser(file),
+	})
+	return imported, err
+}

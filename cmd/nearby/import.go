@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+type importCommand struct {
+	Collection string   `arg:"" help:"The collection. It is made if need be."`
+	File       *os.File `arg:"" help:"A CSV file, gzipped or not, or - for standard input."`
+	remote
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	defer c.File.Close()
+	start := time.Now()
+	done, err := c.client().Import(ctx, c.Collection, c.File)
+	if err != nil {
+		return c.explain(err)
+	}
+	count := func(n int) string { return humanize.Comma(int64(n)) }
+	_, err = fmt.Printf("Imported %s rows into %s in %.1f s: %s created, %s updated, %s unchanged.\n",
+		count(done.Rows), c.Collection, time.Since(start).Seconds(), count(done.Created), count(done.Updated), count(done.Unchanged))
+	return err
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/nearbydb/nearby/client"
+)
+
+type searchCommand struct {
+	Collections []string `arg:"" name:"collection" help:"The collection, or several to search as one."`
+
+	Lon    *float64  `placeholder:"X" help:"The centre's longitude."`
+	Lat    *float64  `placeholder:"Y" help:"The centre's latitude."`
+	From   string    `placeholder:"ID" help:"Instead of --lon and --lat, the item that stands at the centre."`
+	Alt    *float64  `placeholder:"METRES" help:"The centre's height. With it, distances count height too."`
+	Model  string    `placeholder:"NAME" help:"sphere (the default) or ellipsoid."`
+	Radius string    `placeholder:"3km" help:"How far to look."`
+	BBox   []float64 `name:"bbox" placeholder:"W,S,E,N" help:"A box to look in."`
+	Within string    `placeholder:"GEOJSON" help:"A Polygon or MultiPolygon to look in, or a file that holds one."`
+	Tag    []string  `sep:"none" help:"A tag that items must have. Repeatable."`
+	Filter string    `placeholder:"EXPR" help:"A condition, such as 'rating > 4 AND open = true'."`
+
+	Sort   string `placeholder:"KEYS" help:"Keys in order, with - for descending, such as -rating,distance."`
+	Rank   string `placeholder:"SUM" help:"Instead of --sort, a weighted sum, such as 'rating - 0.5*km'."`
+	Limit  *int   `placeholder:"20" help:"The most hits to show."`
+	Cursor string `placeholder:"NEXT" help:"Where the previous page ended."`
+	Sample int    `placeholder:"N" help:"Show this many random matches, nearer ones likelier."`
+	Seed   string `placeholder:"SEED" help:"Makes a sample repeatable."`
+
+	Count   bool     `help:"Count all matches."`
+	Facets  []string `placeholder:"FIELD" help:"Count the values of these fields, or of tag, over all matches."`
+	Include []string `placeholder:"data" help:"Add each hit's payload."`
+	MaxAge  string   `placeholder:"30s" help:"Accept a cached answer up to this old."`
+	JSON    bool     `help:"Print JSON instead of a table."`
+	remote
+}
+
+func (c *searchCommand) Run(ctx context.Context) error {
+	search, err := c.search()
+	if err != nil {
+		return err
+	}
+	result, err := c.client().Search(ctx, search)
+	if err != nil {
+		return c.explain(err)
+	}
+	if c.JSON {
+		out := json.NewEncoder(os.Stdout)
+		out.SetEscapeHTML(false)
+		out.SetIndent("", "  ")
+		return out.Encode(result)
+	}
+	for _, warning := range result.Warnings {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
+	_, err = fmt.Print(formatResult(&result, len(c.Collections) > 1))
+	return err
+}
+
+func (c *searchCommand) search() (client.Search, error) {
+	s := client.Search{
+		In: c.Collections, From: c.From, Alt: c.Alt, Model: c.Model, Radius: c.Radius, BBox: c.BBox, Tags: c.Tag, Filter: c.Filter,
+		Sort: c.Sort, Rank: c.Rank, Limit: c.Limit, Cursor: c.Cursor, Sample: c.Sample, Seed: c.Seed,
+		Count: c.Count, Facets: c.Facets, Include: c.Include, MaxAge: c.MaxAge, Within: []byte(c.Within),
+	}
+	if (c.Lon == nil) != (c.Lat == nil) {
+		return s, errors.New("give both --lon and --lat, or neither")
+	}
+	if c.Lon != nil {
+		s.Centre = &client.Position{Lon: *c.Lon, Lat: *c.Lat}
+	}
+	if c.Within == "" {
+		return s, nil
+	}
+	if !strings.HasPrefix(strings.TrimSpace(c.Within), "{") {
+		var err error
+		if s.Within, err = os.ReadFile(c.Within); err != nil {
+			return s, fmt.Errorf("--within: %w", err)
+		}
+	}
+	if !json.Valid(s.Within) {
+		return s, errors.New("--within: it is not valid JSON")
+	}
+	return s, nil
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/nearbydb/nearby/internal/demo"
+	"github.com/nearbydb/nearby/internal/server"
+)
+
+type serveCommand struct {
+	Files     []string `arg:"" optional:"" name:"file" type:"existingfile" help:"CSV files to import first, each into a collection named after it."`
+	Demo      bool     `help:"Serve a made-up city, from a folder of its own within the data folder."`
+	Data      string   `default:"./nearby-data" help:"The folder that holds the database."`
+	HTTP      string   `default:"127.0.0.1:7380" help:"Where to listen for HTTP."`
+	AdminKey  string   `placeholder:"KEY" help:"The key that callers must present. Without one, only this machine can connect."`
+	MaxImport byteSize `default:"8GiB" help:"The largest file to import, unpacked."`
+}
+
+type byteSize int64
+
+func (b *byteSize) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	if *b = byteSize(n); err != nil || *b <= 0 {
+		return fmt.Errorf("%q is not a size: write it as 500MB or 20GiB", text)
+	}
+	return nil
+}
+
+func (c *serveCommand) Run(ctx context.Context) (err error) {
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	config := server.Config{
+		DataDir: c.Data, HTTPAddr: c.HTTP, AdminKey: c.AdminKey, MaxImportBytes: int64(c.MaxImport),
+		Files: c.Files, Demo: c.Demo, Version: version(), Log: log,
+	}
+	if c.Demo {
+		config.DataDir = filepath.Join(c.Data, "demo")
+	}
+	s, err := server.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err = errors.Join(err, s.Close()); err == nil {
+			log.Info("stopped")
+		}
+	}()
+	if err := s.Load(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // It was asked to stop.
+		}
+		return err
+	}
+	fmt.Println("Nearby is ready at", s.URL())
+	if c.Demo {
+		login := ""
+		if c.AdminKey != "" {
+			login = `-H "Authorization: Bearer $NEARBY_ADMIN_KEY" `
+		}
+		fmt.Printf("\nTry the five nearest restaurants rated above 4:\n\n  curl %s'%s/v1/search?%s'\n\n", login, s.URL(), demo.Example)
+	}
+	return s.Wait(ctx)
+}

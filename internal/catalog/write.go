@@ -1,0 +1,165 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+var (
+	itemsTable    = store.Table{Name: "items", Key: []string{"collection_id", "id"}, Values: []string{"entry"}}
+	payloadsTable = store.Table{Name: "payloads", Key: []string{"collection_id", "id"}, Values: []string{"data"}}
+	fieldsTable   = store.Table{Name: "fields", Key: []string{"collection_id", "name"}}
+)
+
+// Outcome says what a write did.
+type Outcome struct {
+	Created, Updated, Unchanged int
+	// Pending says that the write is stored, but not yet searchable.
+	Pending bool
+}
+
+// write is one transaction on one collection.
+type write struct {
+	*Catalog
+	tx         *store.Tx
+	version    model.Version // the last one used
+	collection model.Collection
+	created    bool
+	dropped    bool
+	outcome    Outcome
+
+	changes     []index.Change
+	payloads    store.Args // cells of payloadsTable
+	unloadedIDs []string   // of items that lose their payload
+}
+
+// run calls body, which may change up to n items, each once. It stores what body staged, and applies it to the index.
+func (w *write) run(ctx context.Context, n int, body func(context.Context) error) error {
+	err := w.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		before, err := tx.Take(ctx, "version", n+1)
+		if err != nil {
+			return err
+		}
+		w.tx, w.version = tx, model.Version(before)
+		if err := body(ctx); err != nil {
+			return err
+		}
+		return w.flush(ctx)
+	})
+	if err == nil {
+		w.publish(context.WithoutCancel(ctx))
+	}
+	return err
+}
+
+func (w *write) nextVersion() model.Version {
+	w.version++
+	return w.version
+}
+
+// put stages an item in place of old, which is zero if there was none. It returns the item with its versions.
+func (w *write) put(item, old model.Item) model.Item {
+	item.Created, item.Version = old.Created, old.Version
+	sameData := bytes.Equal(item.Data, old.Data)
+	if item.Entry == old.Entry && sameData {
+		w.outcome.Unchanged++
+		return item
+	}
+	if item.Version = w.nextVersion(); old.Version == 0 {
+		item.Created = item.Version
+		w.outcome.Created++
+	} else {
+		w.outcome.Updated++
+	}
+	w.changes = append(w.changes, index.Change{Entry: item.Entry})
+	switch {
+	case sameData:
+	case item.Data == nil:
+		w.unloadedIDs = append(w.unloadedIDs, item.ID)
+	default:
+		w.payloads = append(w.payloads, w.collection.ID, []byte(item.ID), item.Data)
+	}
+	return item
+}
+
+// delete stages the removal of an item.
+func (w *write) delete(old model.Item) {
+	w.changes = append(w.changes, index.Change{Entry: model.Entry{ID: old.ID, Version: w.nextVersion()}, Deleted: true})
+	if old.Data != nil {
+		w.unloadedIDs = append(w.unloadedIDs, old.ID)
+	}
+}
+
+// flush stores what was staged, and its entry in the change log.
+func (w *write) flush(ctx context.Context) error {
+	if w.dropped {
+		w.nextVersion()
+	} else if len(w.changes) == 0 {
+		return nil
+	}
+	var deletedIDs []string
+	items, packedIDs := make(store.Args, 0, 3*len(w.changes)), []byte{}
+	for i := range w.changes {
+		change := &w.changes[i]
+		if packedIDs = model.AppendString(packedIDs, change.ID); change.Deleted {
+			deletedIDs = append(deletedIDs, change.ID)
+		} else {
+			items = append(items, w.collection.ID, []byte(change.ID), change.AppendTo(make([]byte, 0, 32+len(change.ID)+len(change.Attrs))))
+		}
+	}
+	for _, step := range []func() error{
+		func() error { return w.tx.Upsert(ctx, itemsTable, items) },
+		func() error { return w.tx.Upsert(ctx, payloadsTable, w.payloads) },
+		func() error { return deleteRows(ctx, w.tx, itemsTable, w.collection.ID, deletedIDs) },
+		func() error { return deleteRows(ctx, w.tx, payloadsTable, w.collection.ID, w.unloadedIDs) },
+		func() error { return w.noteFields(ctx) },
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return w.tx.Exec(ctx, "INSERT INTO changes (version, collection_id, item_ids) VALUES (?, ?, ?)", w.version, w.collection.ID, packedIDs)
+}
+
+// deleteRows deletes from a table whose key is a collection and one more column.
+func deleteRows(ctx context.Context, tx *store.Tx, t store.Table, collection model.CollectionID, keys []string) error {
+	return store.ForIDs("DELETE FROM "+t.Name+" WHERE collection_id = ? AND "+t.Key[1]+" IN", store.Args{collection}, keys,
+		func(query string, args store.Args) error { return tx.Exec(ctx, query, args...) })
+}
+
+// noteFields stores the names of fields that are new to the collection.
+func (w *write) noteFields(ctx context.Context) error {
+	used := map[string]bool{}
+	for i := range w.changes {
+		for name := range w.changes[i].Attrs.Fields() {
+			used[name] = true
+		}
+	}
+	fresh := slices.DeleteFunc(slices.Sorted(maps.Keys(used)), func(name string) bool { return w.HasHadField(name, w.collection) })
+	var cells store.Args
+	for _, name := range fresh {
+		cells = append(cells, w.collection.ID, []byte(name))
+	}
+	if len(fresh) > 0 {
+		w.tx.OnCommit(func() { w.registry.addFields(w.collection.Name, fresh) })
+	}
+	return w.tx.Upsert(ctx, fieldsTable, cells)
+}
+
+// publish brings the index up to date with the committed write, or leaves that to Follow.
+func (w *write) publish(ctx context.Context) {
+	if w.dropped {
+		_ = w.index.Drop(ctx, w.collection) // Follow drops it again as it sweeps, and reports a failure.
+		w.outbox.note(w.version, false)
+	} else if len(w.changes) > 0 {
+		err := w.index.Apply(ctx, w.collection, w.changes)
+		w.outcome.Pending = err != nil && !model.NotFound.Has(err)
+		w.outbox.note(w.version, !w.outcome.Pending)
+	}
+}

@@ -1,0 +1,151 @@
+package geofile
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// role is the part of an item that a column supplies.
+type role string
+
+const (
+	idRole   role = "id"
+	nameRole role = "name"
+	lonRole  role = "lon"
+	latRole  role = "lat"
+	tagsRole role = "tags"
+)
+
+// roles gives the role of each header, in lower case. Any other column is a field.
+var roles = map[string]role{
+	"id": idRole, "name": nameRole, "tags": tagsRole,
+	"lon": lonRole, "lng": lonRole, "longitude": lonRole,
+	"lat": latRole, "latitude": latRole,
+}
+
+// layout says what each column of a file means.
+type layout struct {
+	headers []string
+	places  map[role]int
+	fields  []fieldColumn
+}
+
+func newLayout(header []string) (*layout, error) {
+	l := &layout{places: map[role]int{}}
+	for i, name := range header {
+		name = strings.TrimSpace(name)
+		role, hasRole := roles[strings.ToLower(name)]
+		earlier, taken := l.places[role]
+		switch {
+		case taken:
+			return nil, model.Invalid.Errorf("", "the columns %.40q and %.40q both give the %s: rename one", l.headers[earlier], name, role)
+		case hasRole:
+			l.places[role] = i
+		case len(l.fields) > model.MaxFields:
+			return nil, model.Invalid.Errorf("", "the columns are more than the limit of %d fields on one item", model.MaxFields)
+		case slices.ContainsFunc(l.fields, func(f fieldColumn) bool { return f.name == name }):
+			return nil, model.Invalid.Errorf("", "two columns are named %.40q: rename one", name)
+		case name != "":
+			l.fields = append(l.fields, fieldColumn{name: name, place: i})
+		}
+		l.headers = append(l.headers, name)
+	}
+	if !l.has(lonRole) || !l.has(latRole) {
+		return nil, model.Invalid.Errorf("", "the header must name the coordinates, as lon (or lng, or longitude) and lat (or latitude), "+
+			"with commas between the columns, but its columns are %.200s", fmt.Sprintf("%q", l.headers))
+	}
+	return l, nil
+}
+
+func (l *layout) has(r role) bool {
+	_, ok := l.places[r]
+	return ok
+}
+
+func (l *layout) cell(cells []string, r role) string {
+	if i, ok := l.places[r]; ok {
+		return cells[i]
+	}
+	return ""
+}
+
+// survey checks a row, and notes the types of its cells.
+func (l *layout) survey(cells []string) error {
+	if len(cells) != len(l.headers) {
+		return model.Invalid.Errorf("", "the row has %d cells and the header has %d: a cell that holds a comma needs quotes", len(cells), len(l.headers))
+	}
+	for i, header := range l.headers {
+		if header == "" && strings.TrimSpace(cells[i]) != "" {
+			return model.Invalid.Errorf("", "column %d has a value but no name in the header", i+1)
+		}
+	}
+	for i := range l.fields {
+		l.fields[i].survey(cells[l.fields[i].place])
+	}
+	if l.has(idRole) {
+		if err := model.CheckName(l.headers[l.places[idRole]], l.cell(cells, idRole)); err != nil {
+			return err
+		}
+	}
+	_, err := l.position(cells)
+	return err
+}
+
+func (l *layout) position(cells []string) (p geo.LonLat, err error) {
+	if p.Lon, err = l.degrees(cells, lonRole, geo.CheckLon); err == nil {
+		p.Lat, err = l.degrees(cells, latRole, geo.CheckLat)
+	}
+	return p, err
+}
+
+func (l *layout) degrees(cells []string, r role, check func(float64) error) (float64, error) {
+	place := l.places[r]
+	degrees, ok := model.ParseNumber(strings.TrimSpace(cells[place]))
+	if !ok {
+		return 0, model.Invalid.Errorf(l.headers[place], "%.40q is not a number: write degrees with a decimal point, such as -0.1276", cells[place])
+	}
+	return degrees, model.InField(l.headers[place], check(degrees))
+}
+
+// patch reads a row, once the whole file has been surveyed.
+func (l *layout) patch(cells []string, crs geo.CRS) (model.Patch, error) {
+	if len(cells) != len(l.headers) {
+		return model.Patch{}, model.Invalid.Errorf("", "the file changed while it was being read")
+	}
+	position, err := l.position(cells)
+	p := model.Patch{ID: l.cell(cells, idRole), Position: model.Some(model.Some(crs.ToWGS84(position).Point()))}
+	if name := l.cell(cells, nameRole); name != "" {
+		p.Name = model.Some(name)
+	}
+	for tag := range strings.SplitSeq(l.cell(cells, tagsRole), "|") {
+		if tag = strings.TrimSpace(tag); tag != "" {
+			p.Tags = model.Some(append(p.Tags.Value, tag))
+		}
+	}
+	for i := range l.fields {
+		f := &l.fields[i]
+		if value := f.value(cells[f.place]); value.Type != model.Missing {
+			p.Fields = append(p.Fields, model.Field{Name: f.name, Value: value})
+		}
+	}
+	return p, err
+}
+
+// madeUpIDs names the rows of a file that has no id column. An id comes from
+// the name and the position, so the same place gets the same id in the next file.
+type madeUpIDs map[[8]byte]int
+
+func (seen madeUpIDs) next(p *model.Patch) string {
+	sum := sha256.Sum256(model.AppendPoint([]byte(p.Name.Value), p.Position.Value.Value))
+	key := [8]byte(sum[:])
+	if seen[key]++; seen[key] > 1 {
+		return fmt.Sprintf("%x-%d", key, seen[key])
+	}
+	return hex.EncodeToString(key[:])
+}

@@ -1,0 +1,123 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/search"
+)
+
+const maxBodyBytes = 32 << 20
+
+// call is one request and its reply. Calls are pooled along with their buffers.
+type call struct {
+	writer         http.ResponseWriter
+	request        *http.Request
+	collection, id string // from the path
+	params         params
+	result         search.Result
+	out            []byte
+}
+
+var calls = sync.Pool{New: func() any { return new(call) }}
+
+func newCall(w http.ResponseWriter, r *http.Request) *call {
+	c, _ := calls.Get().(*call)
+	c.writer, c.request = w, r
+	return c
+}
+
+func (c *call) release() {
+	const mostKept = 256 << 10
+	if cap(c.out) <= mostKept {
+		clear(c.params.given)
+		clear(c.result.Hits)
+		*c = call{params: params{given: c.params.given[:0]}, result: search.Result{Hits: c.result.Hits[:0]}, out: c.out[:0]}
+		calls.Put(c)
+	}
+}
+
+func (c *call) context() context.Context { return c.request.Context() }
+
+// bind takes the names out of a path.
+func (c *call) bind(pattern, segments []string) error {
+	for i, segment := range segments {
+		field := ""
+		switch pattern[i] {
+		case "{c}":
+			field, c.collection = "collection", segment
+		case "{id}":
+			field, c.id = "id", segment
+		default:
+			continue
+		}
+		if !utf8.ValidString(segment) {
+			return model.Invalid.Errorf(field, "is not UTF-8 text")
+		}
+		if err := model.CheckName(field, segment); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readJSON reads the body, and has parse read one value from it. It ignores
+// the Content-Type, which curl sets wrongly unless told.
+// An empty body is {}, unless that would wipe an item.
+func (c *call) readJSON(parse func(*decoder)) error {
+	tooLarge := func() error {
+		return model.TooLarge.Errorf("body", "it is larger than the limit of 32 MB: send it in parts, or import it as a file")
+	}
+	if c.request.ContentLength > maxBodyBytes {
+		return tooLarge()
+	}
+	var body bytes.Buffer
+	if _, err := body.ReadFrom(http.MaxBytesReader(c.writer, c.request.Body, maxBodyBytes)); err != nil {
+		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+			return tooLarge()
+		}
+		return model.Invalid.Errorf("body", "it was cut short: %v", err)
+	}
+	if body.Len() == 0 && c.id == "" {
+		body.WriteString("{}")
+	}
+	d := decoder{Decoder: jsontext.NewDecoder(&body)}
+	parse(&d)
+	return d.finish()
+}
+
+var (
+	jsonType = []string{"application/json"}
+	noSniff  = []string{"nosniff"}
+)
+
+// send replies with JSON that is ready.
+func (c *call) send(status int, body []byte) error {
+	header := c.writer.Header()
+	if header["Content-Type"] == nil {
+		header["Content-Type"] = jsonType
+	}
+	header["X-Content-Type-Options"] = noSniff
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	c.writer.WriteHeader(status)
+	_, _ = c.writer.Write(body) // A client that has left needs no error.
+	return nil
+}
+
+// reply replies with v as JSON.
+func reply[T any](c *call, status int, v T) error {
+	body, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	return c.send(status, append(body, '\n'))
+}

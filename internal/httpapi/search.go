@@ -1,0 +1,195 @@
+package httpapi
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/nearbydb/nearby/internal/cache"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/search"
+)
+
+var modelParam = param{name: "model", kind: textParam, doc: "sphere (the default), or ellipsoid for distances on WGS84."}
+
+var scopeParams = []param{
+	{name: "in", kind: listParam, required: true, doc: "A collection. Repeat it to search several as one."},
+	{name: "lon", kind: numberParam, doc: "The centre's longitude. Without a centre there are no distances."},
+	{name: "lat", kind: numberParam, doc: "The centre's latitude."},
+	{name: "radius", kind: textParam, doc: "How far from the centre to look, such as 500m, 3km or 2mi."},
+	{name: "tag", kind: listParam, doc: "A tag that items must have. Repeatable."},
+	{name: "filter", kind: textParam, doc: `A condition, such as rating > 4 AND category IN ("bar", "pub").`},
+	{name: "from", kind: textParam, doc: "Instead of lon and lat, the id of an item that stands at the centre."},
+	{name: "alt", kind: numberParam, doc: "The centre's height in metres. With it, distances count height too."},
+	{name: "bbox", kind: textParam, doc: "west,south,east,north. If west > east, it crosses longitude 180."},
+	{name: "within", kind: objectParam, doc: "A GeoJSON Polygon or MultiPolygon."},
+	{name: "max_age", kind: textParam, doc: "Accept a cached answer to the same request up to this old, at most 5m."},
+	modelParam,
+	crsParam,
+}
+
+var searchParams = slices.Concat(scopeParams, []param{
+	{name: "limit", kind: integerParam, doc: "The most hits to return: 20 by default, and up to 10,000."},
+	{name: "sort", kind: textParam, doc: "Keys in order, with - for descending, such as -rating,distance."},
+	{name: "rank", kind: textParam, doc: "Instead of sort, a weighted sum, highest first, such as rating - 0.5*km."},
+	cursorParam,
+	{name: "count", kind: flagParam, doc: "Add total, the number of all matches."},
+	{name: "facets", kind: textParam, doc: "Fields, or tag, whose values to count over all matches, such as tag,category."},
+	{name: "sample", kind: integerParam, doc: "Instead of the best hits, this many random matches, nearer ones likelier."},
+	{name: "seed", kind: textParam, doc: "Any text or number. The same seed draws the same sample."},
+	{name: "include", kind: listParam, doc: "data adds each hit's payload."},
+})
+
+var gridParams = slices.Concat(scopeParams, []param{
+	{name: "cell", kind: textParam, doc: "About how high a cell is, such as 500m. By default some 32 cells span the area."},
+})
+
+func (a *API) searchRoutes() []route {
+	searches := route{
+		path: "/v1/search", id: "search", summary: "Find items, nearest or best first",
+		params: searchParams, reply: reflect.TypeFor[searchResult](), handle: a.cached(a.search),
+	}
+	grids := route{
+		path: "/v1/grid", id: "grid", summary: "Count the matches in each cell of a grid",
+		params: gridParams, reply: reflect.TypeFor[grid](), handle: a.cached(a.grid),
+	}
+	return slices.Concat(byGetAndPost(searches), byGetAndPost(grids))
+}
+
+// byGetAndPost returns a route as a GET, and as a POST that takes the same parameters as JSON.
+func byGetAndPost(get route) []route {
+	post := get
+	get.method, post.method, post.id, post.body = http.MethodGet, http.MethodPost, get.id+"ByPost", reflect.TypeFor[params]()
+	post.handle = func(c *call) error {
+		if err := c.readJSON(c.params.readObject); err != nil {
+			return err
+		}
+		return get.handle(c)
+	}
+	return []route{get, post}
+}
+
+// cached sends what answer leaves in the call's buffer or, if max_age allows, what it left earlier.
+func (a *API) cached(answer func(*call) error) func(*call) error {
+	return func(c *call) error {
+		maxAge := parsed(&c.params, "max_age", parseMaxAge).Value
+		if maxAge == 0 {
+			if err := answer(c); err != nil {
+				return err
+			}
+			return c.send(http.StatusOK, c.out)
+		}
+		key, now := sha256.Sum256(append(c.params.canonical("max_age"), c.request.URL.Path...)), a.Now()
+		body, age, ok := a.recent.Get(key, now, maxAge)
+		if !ok {
+			if err := answer(c); err != nil {
+				return err
+			}
+			body = slices.Clone(c.out)
+			a.recent.Put(key, now, body)
+		}
+		c.writer.Header().Set("Age", strconv.Itoa(int(age.Seconds())))
+		return c.send(http.StatusOK, body)
+	}
+}
+
+func parseMaxAge(s string) (time.Duration, error) {
+	age, err := model.ParseDuration(s)
+	if age > cache.MaxAge {
+		return 0, errors.New("is more than the limit of 5m")
+	}
+	return age, err
+}
+
+func parseSeed(s string) (uint64, error) {
+	hash := fnv.New64a()
+	_, err := hash.Write([]byte(s))
+	return hash.Sum64(), err
+}
+
+func (p *params) scope() search.Scope {
+	centre := p.position("lon", "lat")
+	return search.Scope{
+		In:     p.list("in"),
+		Centre: model.Optional[geo.Point]{Value: centre.Value.Point(), Set: centre.Set},
+		From:   p.lookup("from"),
+		Alt:    parsed(p, "alt", parseAltitude),
+		Model:  parsed(p, "model", geo.ParseModel).Value,
+		Radius: parsed(p, "radius", geo.ParseMeters),
+		Areas:  p.areas(),
+		Tags:   p.list("tag"),
+		Filter: p.text("filter"),
+	}
+}
+
+func (a *API) search(c *call) error {
+	p := &c.params
+	request := search.Request{
+		Scope:  p.scope(),
+		Sort:   p.text("sort"),
+		Rank:   p.text("rank"),
+		Limit:  parsed(p, "limit", parseInt),
+		Cursor: p.text("cursor"),
+		Count:  parsed(p, "count", parseFlag).Value,
+		Facets: p.text("facets"),
+		Sample: parsed(p, "sample", parseInt),
+		Seed:   parsed(p, "seed", parseSeed),
+	}
+	for _, part := range p.list("include") {
+		if request.IncludeData = true; part != "data" {
+			p.fail("include", fmt.Errorf("%.40q cannot be included: use include=data", part))
+		}
+	}
+	crs := p.crs()
+	if p.err != nil {
+		return p.err
+	}
+	if err := a.Search.Search(c.context(), &request, &c.result); err != nil {
+		return err
+	}
+	c.out = appendResult(c.out, &c.result, crs)
+	return nil
+}
+
+type grid struct {
+	CellDegrees float64  `json:"cell_deg" doc:"The side of a cell, in degrees of longitude and of latitude."`
+	Total       int      `json:"total"`
+	Cells       []cell   `json:"cells" doc:"The cells that hold matches."`
+	Warnings    []string `json:"warnings,omitempty"`
+}
+
+type cell struct {
+	Lon   float64    `json:"lon" doc:"Of the cell's middle."`
+	Lat   float64    `json:"lat"`
+	Count int        `json:"count"`
+	BBox  [4]float64 `json:"bbox" doc:"West, south, east, north."`
+}
+
+func (a *API) grid(c *call) error {
+	scope, size, crs := c.params.scope(), parsed(&c.params, "cell", geo.ParseMeters), c.params.crs()
+	if c.params.err != nil {
+		return c.params.err
+	}
+	result, err := a.Search.Grid(c.context(), &scope, size)
+	if err != nil {
+		return err
+	}
+	shown := func(p geo.Point) geo.LonLat { return crs.FromWGS84(p.Degrees()).Point().Degrees() }
+	g := grid{CellDegrees: result.Grid.Side(), Total: result.Total, Warnings: result.Warnings}
+	for _, found := range result.Cells {
+		middle, low, high := shown(found.Box.Middle()), shown(found.Box.Min), shown(found.Box.Max)
+		g.Cells = append(g.Cells, cell{middle.Lon, middle.Lat, found.Count, [4]float64{low.Lon, low.Lat, high.Lon, high.Lat}})
+	}
+	body, err := json.Marshal(g)
+	c.out = append(append(c.out, body...), '\n')
+	return err
+}

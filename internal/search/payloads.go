@@ -1,0 +1,43 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// MaxPayloadBytes limits the payloads of one result.
+const MaxPayloadBytes = 64 << 20
+
+// addPayloads reads the hits' payloads, a few at a time so that it can stop at the limit.
+func (s *Service) addPayloads(ctx context.Context, result *Result) error {
+	result.Data = make([][]byte, len(result.Hits))
+	size := 0
+	for _, collection := range result.Collections {
+		var places []int
+		for i := range result.Hits {
+			if result.Hits[i].Collection == collection.ID {
+				places = append(places, i)
+			}
+		}
+		for part := range slices.Chunk(places, 64) {
+			ids := make([]string, len(part))
+			for i, place := range part {
+				ids[i] = result.Hits[place].ID
+			}
+			items, err := s.catalog.ItemsByID(ctx, collection, ids)
+			if err != nil {
+				return err
+			}
+			for i, place := range part {
+				result.Data[place] = items[ids[i]].Data
+				size += len(result.Data[place])
+			}
+			if size > MaxPayloadBytes {
+				return model.Invalid.Errorf("include", "the payloads of this page take more than the limit of 64 MB: ask for fewer hits")
+			}
+		}
+	}
+	return nil
+}

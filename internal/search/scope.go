@@ -1,0 +1,120 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// Scope says which items a search or a grid is about.
+type Scope struct {
+	In     []string
+	Centre model.Optional[geo.Point]
+	From   model.Optional[string]
+	Alt    model.Optional[geo.Meters]
+	Model  geo.Model
+	Radius model.Optional[geo.Meters]
+	Areas  []geo.Area
+	Tags   []string
+	Filter string
+}
+
+func (s *Scope) centred() bool { return s.Centre.Set || s.From.Set }
+
+func needsCentre(field string) error {
+	return model.Invalid.Errorf(field, "distances need a centre: give lon and lat, or from")
+}
+
+func (s *Scope) check() error {
+	switch {
+	case len(s.In) == 0:
+		return model.Invalid.Errorf("in", "name the collection to search")
+	case len(s.In) > MaxCollections:
+		return model.Invalid.Errorf("in", "there are more than the limit of %d collections", MaxCollections)
+	case s.From.Set && s.Centre.Set:
+		return model.Invalid.Errorf("from", "give either from, or lon and lat")
+	case s.From.Set && len(s.In) > 1:
+		return model.Invalid.Errorf("from", "works with one collection only: give lon and lat to search several")
+	case s.Radius.Set && !s.centred():
+		return needsCentre("radius")
+	case s.Alt.Set && !s.centred():
+		return needsCentre("alt")
+	case len(s.Tags) > model.MaxTags:
+		return model.Invalid.Errorf("tag", "there are more than the limit of %d", model.MaxTags)
+	case slices.Contains(s.Tags, ""):
+		return model.Invalid.Errorf("tag", "must not be empty")
+	}
+	return model.CheckAltitude("alt", s.Alt.Value)
+}
+
+// resolve looks up what scope names.
+func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Selection, collections []model.Collection, err error) {
+	if err := scope.check(); err != nil {
+		return selection, nil, err
+	}
+	selection = query.Selection{Areas: scope.Areas, Tags: scope.Tags}
+	if scope.Filter != "" {
+		if selection.Filter, err = query.ParseFilter(scope.Filter); err != nil {
+			return selection, nil, err
+		}
+	}
+	for _, name := range scope.In {
+		collection, err := s.catalog.Collection(name)
+		if err != nil {
+			return selection, nil, model.InField("in", err)
+		}
+		if !slices.ContainsFunc(collections, func(c model.Collection) bool { return c.ID == collection.ID }) {
+			collections = append(collections, collection)
+		}
+	}
+	if !scope.centred() {
+		return selection, collections, nil
+	}
+	centre := scope.Centre.Value
+	if scope.From.Set {
+		if centre, err = s.positionOf(ctx, collections[0], scope.From.Value); err != nil {
+			return selection, nil, err
+		}
+	}
+	selection.Centre = &query.Centre{Ruler: geo.NewRuler(centre, scope.Model), Radius: scope.Radius.Or(geo.Anywhere)}
+	if scope.Alt.Set {
+		selection.Centre.Ruler = selection.Centre.AtHeight(scope.Alt.Value)
+	}
+	return selection, collections, nil
+}
+
+func (s *Service) positionOf(ctx context.Context, collection model.Collection, id string) (geo.Point, error) {
+	entry, found, err := s.index.Get(ctx, collection, id)
+	switch {
+	case err != nil:
+	case !found:
+		err = model.InField("from", model.NoItem(collection.Name, id))
+	case !entry.Position.Set:
+		err = model.Invalid.Errorf("from", "item %.80q has no position", id)
+	}
+	return entry.Position.Value, err
+}
+
+// unknownFields returns a warning for each field, of the filter or the others, that no item has had.
+func (s *Service) unknownFields(collections []model.Collection, filter *query.Filter, others []string) (warnings []string) {
+	const mostWarnings = 20
+	var filtered []string
+	if filter != nil {
+		filtered = filter.Fields()
+	}
+	for _, fields := range [...][]string{filtered, others} {
+		for _, field := range fields {
+			if len(warnings) == mostWarnings || s.catalog.HasHadField(field, collections...) {
+				continue
+			}
+			if warning := fmt.Sprintf("no item has had the field %.80q: check its spelling", field); !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,45 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/demo"
+	"github.com/nearbydb/nearby/internal/geofile"
+)
+
+// seed imports the demo and the files that the server was started with.
+func (s *Server) seed(ctx context.Context) error {
+	if s.config.Demo {
+		if err := demo.Fill(ctx, s.catalog); err != nil {
+			return fmt.Errorf("make the demo: %w", err)
+		}
+	}
+	for _, path := range s.config.Files {
+		if err := s.importFile(ctx, path); err != nil {
+			return fmt.Errorf("import %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func (s *Server) importFile(ctx context.Context, path string) error {
+	start, collection := time.Now(), geofile.CollectionName(path)
+	source, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	file, err := geofile.Open(ctx, source, geofile.Options{MaxBytes: s.config.MaxImportBytes})
+	if err != nil {
+		return err
+	}
+	outcome, err := s.catalog.Import(ctx, collection, file.Patches())
+	if err == nil {
+		s.config.Log.Info("imported", "collection", collection, "rows", file.Rows, "created", outcome.Created,
+			"updated", outcome.Updated, "unchanged", outcome.Unchanged, "took", time.Since(start).Round(time.Millisecond))
+	}
+	return err
+}

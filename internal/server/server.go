@@ -1,0 +1,163 @@
+// Package server puts the parts of Nearby together, starts them, and stops them.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/geofile"
+	"github.com/nearbydb/nearby/internal/httpapi"
+	"github.com/nearbydb/nearby/internal/index/memory"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/search"
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+// drainTime is how long requests under way get to finish when the server stops.
+const drainTime = 25 * time.Second
+
+// Config says how to run a server.
+type Config struct {
+	DataDir        string
+	HTTPAddr       string
+	AdminKey       string
+	MaxImportBytes int64    // geofile.DefaultMaxBytes if zero
+	Files          []string // to import before the server is ready
+	Demo           bool     // whether to fill it with a made-up city
+	Version        string
+	Now            func() time.Time // time.Now if nil
+	Log            *slog.Logger
+}
+
+// Server is a running Nearby.
+type Server struct {
+	config  Config
+	db      *store.DB
+	catalog *catalog.Catalog
+	http    *http.Server
+	url     string
+	ready   atomic.Bool
+
+	failed chan error // a listener's end
+	stop   context.CancelFunc
+	tasks  sync.WaitGroup
+}
+
+// Start takes the data folder and listens. Until Load has returned, the server says that it is not ready.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	config.MaxImportBytes = cmp.Or(config.MaxImportBytes, geofile.DefaultMaxBytes)
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	address, err := resolve("--http", config.HTTPAddr, config.AdminKey)
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.OpenFolder(ctx, config.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	spool := filepath.Join(config.DataDir, "nearby-uploads")
+	if err := cmp.Or(os.RemoveAll(spool), os.Mkdir(spool, 0o700)); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	listener, err := listen("--http", address)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+
+	index := memory.New()
+	s := &Server{config: config, db: db, url: "http://" + listener.Addr().String(), failed: make(chan error, 1), stop: func() {}}
+	s.catalog = catalog.New(db, index, config.Log)
+	s.http = &http.Server{
+		Handler: httpapi.New(httpapi.Config{
+			Catalog: s.catalog, Search: search.New(s.catalog, index), Ready: s.checkReady,
+			AdminKey: config.AdminKey, SpoolDir: spool, MaxImportBytes: config.MaxImportBytes,
+			Version: config.Version, Now: config.Now, Log: config.Log,
+		}),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+	}
+	s.tasks.Go(func() { s.failed <- s.http.Serve(listener) })
+	return s, nil
+}
+
+// resolve reads a flag's address, which must be a loopback one unless there is a key.
+func resolve(flag, address, adminKey string) (*net.TCPAddr, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w: write it as host:port", flag, err)
+	}
+	if adminKey == "" && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("%s %s would let other machines in with no login: set --admin-key, or listen on 127.0.0.1", flag, address)
+	}
+	return resolved, nil
+}
+
+func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with %s", err, flag)
+	}
+	return listener, nil
+}
+
+// URL returns where the server answers HTTP.
+func (s *Server) URL() string { return s.url }
+
+func (s *Server) checkReady() error {
+	if !s.ready.Load() {
+		return model.Unavailable.Errorf("", "the server is loading its data: retry when /readyz answers 200")
+	}
+	return nil
+}
+
+// Load rebuilds the index, imports what the configuration names, and makes the server ready.
+func (s *Server) Load(ctx context.Context) error {
+	if err := s.catalog.Load(ctx); err != nil {
+		return err
+	}
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.stop = stop
+	s.tasks.Go(func() { s.catalog.Follow(background) })
+	if err := s.seed(ctx); err != nil {
+		return err
+	}
+	s.ready.Store(true)
+	return nil
+}
+
+// Wait returns when ctx ends or, with the cause, when the server can no longer listen.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-s.failed:
+		return fmt.Errorf("serve: %w", err)
+	}
+}
+
+// Close lets the requests under way finish, and releases the data folder.
+func (s *Server) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
+	defer cancel()
+	if s.http.Shutdown(ctx) != nil {
+		s.config.Log.Warn("cutting off the requests that are still running", "waited", drainTime)
+		_ = s.http.Close() // Its listener is closed already.
+	}
+	s.stop()
+	s.tasks.Wait()
+	return s.db.Close()
+}
