@@ -1,0 +1,70 @@
+version: "2"
+
+linters:
+  enable:
+    - bodyclose
+    - containedctx
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - exhaustive
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point one way: front doors → features → index, store, cache → query → model → geo.
+    depguard:
+      rules:
+        geo:
+          files: ["**/internal/geo/*.go", "!$test"]
+          allow: [$gostd]
+        model:
+          list-mode: lax
+          files: ["**/internal/model/*.go", "!$test"]
+          allow: [github.com/nearbydb/nearby/internal/geo$]
+          deny: [{ pkg: github.com/nearbydb/nearby, desc: model stands on geo alone }]
+        query:
+          files: ["**/internal/query/*.go", "!$test"]
+          allow: [$gostd, github.com/nearbydb/nearby/internal/geo$, github.com/nearbydb/nearby/internal/model]
+        storage:
+          list-mode: lax
+          files: ["**/internal/index/**", "**/internal/store/**", "**/internal/cache/**", "!$test"]
+          allow:
+            - github.com/nearbydb/nearby/internal/geo$
+            - github.com/nearbydb/nearby/internal/index
+            - github.com/nearbydb/nearby/internal/model
+            - github.com/nearbydb/nearby/internal/query
+          deny: [{ pkg: github.com/nearbydb/nearby, desc: storage knows no feature }]
+        catalog:
+          list-mode: lax
+          files: ["**/internal/catalog/*.go", "!$test"]
+          allow:
+            - github.com/nearbydb/nearby/internal/geo$
+            - github.com/nearbydb/nearby/internal/index$
+            - github.com/nearbydb/nearby/internal/model
+            - github.com/nearbydb/nearby/internal/store
+          deny: [{ pkg: github.com/nearbydb/nearby, desc: catalog imports no other feature }]
+        client:
+          files: ["**/client/*.go", "!$test"]
+          allow: [$gostd]
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
