@@ -119,17 +119,20 @@ func (x *Index) read(ctx context.Context, in model.Collection, s *query.Selectio
 // Search implements index.Index.
 func (x *Index) Search(ctx context.Context, in model.Collection, s *query.Search, dst []query.Hit) ([]query.Hit, error) {
 	err := x.read(ctx, in, &s.Selection, func(r *reader) (err error) {
-		if s.Limit == 0 {
-			return nil
-		}
-		if r.nearest.run(&r.sieve, s) {
-			dst = r.nearest.appendHits(dst)
-			return nil
-		}
-		dst, err = r.ordered.run(&r.sieve, s, dst)
+		dst, err = r.search(s, dst)
 		return err
 	})
 	return dst, err
+}
+
+func (r *reader) search(s *query.Search, dst []query.Hit) ([]query.Hit, error) {
+	switch {
+	case s.Limit == 0:
+		return dst, nil
+	case r.nearest.run(&r.sieve, s):
+		return r.nearest.appendHits(dst), nil
+	}
+	return r.ordered.run(&r.sieve, s, dst)
 }
 
 // Tally implements index.Index.

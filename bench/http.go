@@ -1,0 +1,81 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/nearbydb/nearby/bench/metro"
+	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/peer"
+)
+
+// httpCaller asks Nearby one question over HTTP. It writes requests by hand, to leave the cores to the server.
+type httpCaller struct {
+	net.Conn
+	city    *metro.City
+	query   string // without the centre
+	replies *bufio.Reader
+	body    bytes.Buffer
+}
+
+func (b *bench) overHTTP(server *peer.Nearby, q metro.Question) contender {
+	query := url.Values{"in": {"places"}, "radius": {fmt.Sprint(q.Radius, "m")}, "limit": {strconv.Itoa(q.Limit)}}
+	if q.Tag != "" {
+		query.Set("tag", q.Tag)
+	}
+	if q.Good {
+		query.Set("filter", "rating > 4")
+	}
+	switch q.Order {
+	case metro.BestRated:
+		query.Set("sort", "-rating")
+	case metro.Blended:
+		query.Set("rank", "rating - 0.5*km")
+	case metro.Nearest:
+	}
+	return contender{"Nearby", server.PID(), func(context.Context) (caller, error) {
+		conn, err := net.Dial("tcp", server.Addr)
+		return &httpCaller{Conn: conn, city: b.city, query: query.Encode(), replies: bufio.NewReaderSize(conn, 64<<10)}, err
+	}}
+}
+
+func (c *httpCaller) get(centre geo.LonLat) error {
+	_, err := fmt.Fprintf(c, "GET /v1/search?%s&lon=%.7f&lat=%.7f HTTP/1.1\r\nHost: localhost\r\n\r\n", c.query, centre.Lon, centre.Lat)
+	if err != nil {
+		return err
+	}
+	reply, err := http.ReadResponse(c.replies, nil)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	c.body.Reset()
+	if _, err = c.body.ReadFrom(reply.Body); err == nil && reply.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", reply.Status, &c.body)
+	}
+	return err
+}
+
+func (c *httpCaller) call(_ context.Context, random *rand.Rand) (int, error) {
+	return 1, c.get(c.city.Point(random).Degrees())
+}
+
+func (c *httpCaller) search(_ context.Context, centre geo.LonLat) (ids []string, err error) {
+	var result client.Result
+	if err = c.get(centre); err == nil {
+		err = json.Unmarshal(c.body.Bytes(), &result)
+	}
+	for _, hit := range result.Hits {
+		ids = append(ids, hit.ID)
+	}
+	return ids, err
+}

@@ -1,0 +1,56 @@
+package metro
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// Collection is the collection that Fill makes.
+var Collection = model.Collection{ID: 1, Name: "places", Kind: model.Places}
+
+// Fill puts places straight into an index.
+func Fill(ctx context.Context, x index.Index, places []Place) error {
+	changes := make([]index.Change, len(places))
+	for i := range places {
+		patch := places[i].Patch()
+		item, err := patch.Whole()
+		if err != nil {
+			return err
+		}
+		item.Created, item.Version = model.Version(i+1), model.Version(i+1)
+		changes[i].Entry = item.Entry
+	}
+	return cmp.Or(x.Create(ctx, Collection), x.Apply(ctx, Collection, changes))
+}
+
+// Searcher returns a function that puts q to a filled index.
+func (q Question) Searcher(x index.Index) (func(context.Context, geo.Point) error, error) {
+	s := &query.Search{Order: query.ByDistance(), Limit: cmp.Or(q.Limit, math.MaxInt32)}
+	s.Centre = &query.Centre{Radius: q.Radius}
+	var filterErr, orderErr error
+	if q.Tag != "" {
+		s.Tags = []string{q.Tag}
+	}
+	if q.Good {
+		s.Filter, filterErr = query.ParseFilter("rating > 4")
+	}
+	switch q.Order {
+	case BestRated:
+		s.Order, orderErr = query.ParseSort("-rating")
+	case Blended:
+		s.Order, orderErr = query.ParseRank("rating - 0.5*km")
+	case Nearest:
+	}
+	var hits []query.Hit
+	return func(ctx context.Context, centre geo.Point) (err error) {
+		s.Centre.Ruler = geo.NewRuler(centre, geo.Sphere)
+		hits, err = x.Search(ctx, Collection, s, hits[:0])
+		return err
+	}, cmp.Or(filterErr, orderErr)
+}

@@ -1,0 +1,85 @@
+// Package metro makes up the benchmark's city: hot spots of places over an even background.
+package metro
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+var centre = geo.LonLat{Lon: 121.47, Lat: 31.23}
+
+// City is the layout of the hot spots.
+type City struct {
+	seed  uint64
+	spots [40]spot
+}
+
+// spot is a hot spot's middle and spread, in kilometres.
+type spot struct{ east, north, sigma float64 }
+
+// Place is one item of the city.
+type Place struct {
+	ID     string
+	At     geo.Point
+	Rating float64
+	Tags   []string
+}
+
+// New returns the city of a seed.
+func New(seed uint64) *City {
+	c := &City{seed: seed}
+	random := c.Random(0)
+	for i := range c.spots {
+		c.spots[i] = spot{10 * random.NormFloat64(), 10 * random.NormFloat64(), 0.5 + 2.5*random.Float64()}
+	}
+	return c
+}
+
+// Random returns one of the city's streams of random numbers. Streams 0 and 1 lay out the city itself.
+func (c *City) Random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(c.seed, stream)) }
+
+// Point draws a position: 70% fall around a hot spot, and the rest evenly over 60 × 60 km.
+func (c *City) Point(random *rand.Rand) geo.Point {
+	east, north := 60*random.Float64()-30, 60*random.Float64()-30
+	if random.Float64() < 0.7 {
+		s := c.spots[random.IntN(len(c.spots))]
+		east, north = s.east+s.sigma*random.NormFloat64(), s.north+s.sigma*random.NormFloat64()
+	}
+	km := geo.Kilometer.Degrees()
+	return geo.LonLat{Lon: centre.Lon + east*km/math.Cos(centre.Lat*math.Pi/180), Lat: centre.Lat + north*km}.Point()
+}
+
+// Places returns the city's first n places. Each has a rating around 3.6, and 5 of 200 tags, Zipf-distributed.
+func (c *City) Places(n int) []Place {
+	var tags [200]string
+	for i := range tags {
+		tags[i] = "t" + strconv.Itoa(i)
+	}
+	random := c.Random(1)
+	zipf := rand.NewZipf(random, 1.1, 5, uint64(len(tags)-1))
+	places := make([]Place, n)
+	for i := range places {
+		rating := min(max(3.6+0.6*random.NormFloat64(), 1), 5)
+		p := Place{"p" + strconv.Itoa(i), c.Point(random), math.Round(rating*100) / 100, make([]string, 0, 5)}
+		for len(p.Tags) < cap(p.Tags) {
+			if tag := tags[zipf.Uint64()]; !slices.Contains(p.Tags, tag) {
+				p.Tags = append(p.Tags, tag)
+			}
+		}
+		places[i] = p
+	}
+	return places
+}
+
+// Patch returns the description of p as an item.
+func (p *Place) Patch() model.Patch {
+	return model.Patch{
+		ID: p.ID, Position: model.Some(model.Some(p.At)), Tags: model.Some(p.Tags),
+		Fields: []model.Field{{Name: "rating", Value: model.NumberValue(p.Rating)}},
+	}
+}

@@ -1,0 +1,69 @@
+package metro
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/nearbydb/nearby/internal/geo"
+)
+
+// Question is a search of the city, but for its centre.
+type Question struct {
+	Radius geo.Meters
+	Limit  int    // 0 for all
+	Tag    string // if not empty, places must have it
+	Good   bool   // whether places must be rated above 4
+	Order  Order
+}
+
+// Order is the order of a question's answer.
+type Order uint8
+
+// The orders. Ties go to the earlier place.
+const (
+	Nearest   Order = iota
+	BestRated       // by rating
+	Blended         // by rating - 0.5*km
+)
+
+// The questions asked of a million places.
+var (
+	Dense    = Question{Radius: 5000, Limit: 20}
+	Filtered = Question{Radius: 3000, Limit: 20, Tag: "t20", Good: true}
+	Rare     = Question{Radius: 3000, Limit: 20, Tag: "t150", Good: true}
+	Ranked   = Question{Radius: 5000, Limit: 20, Tag: "t20", Order: BestRated}
+	Blend    = Question{Radius: 5000, Limit: 20, Tag: "t20", Order: Blended}
+)
+
+// Answer returns the ids that answer q, by brute force. It shares no code with Nearby's search.
+func (q Question) Answer(places []Place, centre geo.LonLat) []string {
+	type match struct {
+		id  string
+		key float64
+	}
+	var matches []match
+	for i := range places {
+		p := &places[i]
+		at := p.At.Degrees()
+		if math.Abs(at.Lat-centre.Lat) > 1.01*q.Radius.Degrees() || q.Good && p.Rating <= 4 || q.Tag != "" && !slices.Contains(p.Tags, q.Tag) {
+			continue
+		}
+		if d := haversine(centre, at); d <= float64(q.Radius) {
+			keys := [...]float64{Nearest: d, BestRated: -p.Rating, Blended: 0.5*d/1000 - p.Rating}
+			matches = append(matches, match{p.ID, keys[q.Order]})
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.key, b.key) })
+	ids := make([]string, min(len(matches), cmp.Or(q.Limit, math.MaxInt)))
+	for i := range ids {
+		ids[i] = matches[i].id
+	}
+	return ids
+}
+
+func haversine(p, q geo.LonLat) float64 {
+	const radians = math.Pi / 180
+	a, b := math.Sin((q.Lat-p.Lat)*radians/2), math.Sin((q.Lon-p.Lon)*radians/2)
+	return 2 * float64(geo.EarthRadius) * math.Asin(math.Sqrt(a*a+math.Cos(p.Lat*radians)*math.Cos(q.Lat*radians)*b*b))
+}

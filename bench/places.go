@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nearbydb/nearby/bench/metro"
+	"github.com/nearbydb/nearby/internal/peer"
+)
+
+// placeWorkload is a search of a places collection over HTTP, against PostGIS.
+type placeWorkload struct {
+	name, about string
+	question    metro.Question
+	target      float64
+}
+
+var placeWorkloads = []placeWorkload{
+	{"dense", "nearest 20 within 5 km", metro.Dense, 4},
+	{"filtered", "tag `t20`, rating > 4, nearest 20 within 3 km", metro.Filtered, 20},
+	{"rare", "the same with tag `t150`", metro.Rare, 20},
+	{"ranked", "tag `t20`, best 20 by rating within 5 km", metro.Ranked, 50},
+	{"blended", "tag `t20`, best 20 by `rating - 0.5*km` within 5 km", metro.Blend, 50},
+}
+
+// runPlaces measures a places collection: its import, a restart, and searches.
+func (b *bench) runPlaces(ctx context.Context) error {
+	workloads := slices.DeleteFunc(slices.Clone(placeWorkloads), func(w placeWorkload) bool { return !b.wants("http", w.name) })
+	if len(workloads) == 0 {
+		return nil
+	}
+	nearby, loading, err := b.importPlaces(ctx)
+	if err != nil {
+		return err
+	}
+	defer nearby.Kill()
+
+	progress("loading PostGIS")
+	postgres, err := peer.StartPostgres(b.folder(), postgresSettings...)
+	if err != nil {
+		return err
+	}
+	defer postgres.Stop() //nolint:errcheck // Its data is thrown away.
+	versions, err := loadPostGIS(ctx, postgres, b.places)
+	if err != nil {
+		return fmt.Errorf("load PostGIS: %w", err)
+	}
+
+	results := newComparison("PostGIS")
+	for _, w := range workloads {
+		progress(w.name + " over HTTP")
+		contenders := []contender{b.overHTTP(nearby, w.question), b.overPostGIS(postgres, w.question)}
+		if err := b.check(ctx, w.question, b.places, contenders...); err != nil {
+			return err
+		}
+		f, err := b.compare(ctx, contenders...)
+		if err != nil {
+			return err
+		}
+		results.add(w.name, w.about, f[0], f[1], w.target)
+	}
+	fmt.Printf("\n### Over HTTP, against %s\n\n%s\n%s\n", versions, results, loading)
+	return nil
+}
+
+// importPlaces imports the places as a CSV file and restarts the server. It returns that, and a sentence on how it went.
+func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) {
+	progress("importing into Nearby")
+	file := bytes.NewBufferString("id,lon,lat,rating,tags\n")
+	for _, p := range b.places {
+		fmt.Fprintf(file, "%s,%v,%v,%v,%s\n", p.ID, p.At.Degrees().Lon, p.At.Degrees().Lat, p.Rating, strings.Join(p.Tags, "|"))
+	}
+	dir := b.folder()
+	server, err := peer.StartNearby(b.binary, dir)
+	if err != nil {
+		return nil, "", err
+	}
+	defer server.Kill()
+	start := time.Now()
+	if _, err := server.Client.Import(ctx, "places", file); err != nil {
+		return nil, "", err
+	}
+	imported := time.Since(start)
+	if err := server.Stop(); err != nil {
+		return nil, "", err
+	}
+	start = time.Now()
+	restarted, err := peer.StartNearby(b.binary, dir)
+	if err != nil {
+		return nil, "", err
+	}
+	ready := time.Since(start)
+	resident, err := residentBytes(restarted.PID())
+	return restarted, fmt.Sprintf("The %s places import from CSV in %.1f s, and are served again %.1f s after a restart, in %d MB of memory.",
+		whole(float64(len(b.places))), imported.Seconds(), ready.Seconds(), resident>>20), err
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// comparison is a Markdown table of Nearby against one peer.
+type comparison struct{ strings.Builder }
+
+func newComparison(peer string) *comparison {
+	c := &comparison{}
+	c.row("Workload", "Nearby CPU µs", peer+" CPU µs", "Ratio", "Target", "Nearby requests/s; p50, p99 ms", peer+" requests/s; p50, p99 ms")
+	c.WriteString("|---|--:|--:|--:|--:|--:|--:|\n")
+	return c
+}
+
+func (c *comparison) row(cells ...string) { c.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
+
+// add adds a workload. A target is how many times less CPU Nearby should take, or zero for none.
+func (c *comparison) add(name, about string, nearby, peer figures, target float64) {
+	ratio, verdict := peer.cpu/nearby.cpu, ""
+	if target > 0 {
+		verdict = humanize.Commaf(target) + "×"
+	}
+	if ratio < target {
+		verdict += ", missed"
+	}
+	c.row("**"+name+"**: "+about, short(nearby.cpu), short(peer.cpu), "**"+short(ratio)+"×**", verdict, nearby.pace(), peer.pace())
+}
+
+func (f figures) pace() string {
+	ms := func(d time.Duration) string { return short(d.Seconds() * 1000) }
+	return fmt.Sprintf("%s; %s, %s", whole(f.perSecond), ms(f.p50), ms(f.p99))
+}
+
+// short writes n with about three digits.
+func short(n float64) string {
+	switch {
+	case n < 10:
+		return fmt.Sprintf("%.2f", n)
+	case n < 100:
+		return fmt.Sprintf("%.1f", n)
+	}
+	return whole(n)
+}
+
+func whole(n float64) string { return humanize.Comma(int64(math.Round(n))) }

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// cpuTime returns the user and system time of a process and its children, living or ended.
+func cpuTime(pid int) (time.Duration, error) {
+	const tick = 10 * time.Millisecond
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	var total time.Duration
+	found := false
+	for _, path := range stats {
+		stat, err := os.ReadFile(path)
+		if err != nil {
+			continue // The process has ended.
+		}
+		own := path == fmt.Sprintf("/proc/%d/stat", pid)
+		// After the name, which may hold spaces: state, parent, nine others, and four times.
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		if found = found || own; !own && fields[1] != strconv.Itoa(pid) {
+			continue
+		}
+		for _, field := range fields[11:15] {
+			ticks, err := strconv.Atoi(field)
+			if err != nil {
+				return 0, fmt.Errorf("read %s: %w", path, err)
+			}
+			total += time.Duration(ticks) * tick
+		}
+	}
+	if !found {
+		return 0, fmt.Errorf("process %d is not in /proc: the benchmark needs Linux", pid)
+	}
+	return total, nil
+}
+
+// residentBytes returns the memory that a process holds.
+func residentBytes(pid int) (int, error) {
+	statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	if err != nil {
+		return 0, err
+	}
+	var size, resident int
+	_, err = fmt.Sscan(string(statm), &size, &resident)
+	return resident * os.Getpagesize(), err
+}
+
+// processor returns the name of this machine's processor.
+func processor() string {
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	for line := range strings.Lines(string(info)) {
+		if name, value, _ := strings.Cut(line, ":"); strings.TrimSpace(name) == "model name" {
+			return strings.TrimSpace(value)
+		}
+	}
+	return "an unnamed processor"
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"net"
+	"net/http"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/nearbydb/nearby/client"
+)
+
+func TestKillLosesNoAcknowledgedWrite(t *testing.T) {
+	const rounds, writers, batch, killAfter = 5, 4, 7, 60
+	dir := t.TempDir()
+	acknowledged := map[string]bool{} // batches, by the tag that their items share
+	for round := range rounds + 1 {
+		server := serve(t, dir)
+		if round > 0 {
+			result, err := server.Client.Search(t.Context(), client.Search{In: []string{"c"}, Facets: []string{"tag"}})
+			check(t, err)
+			stored := map[string]bool{}
+			for _, facet := range result.Facets["tag"] {
+				if stored[facet.Value.String()] = true; facet.Count != batch {
+					t.Errorf("batch %v has %d of its %d items", facet.Value, facet.Count, batch)
+				}
+			}
+			for tag := range acknowledged {
+				if !stored[tag] {
+					t.Errorf("batch %s was acknowledged, and is lost", tag)
+				}
+			}
+		}
+
+		acks := make(chan string)
+		var group sync.WaitGroup
+		for writer := range writers {
+			group.Go(func() {
+				for i := 0; ; i++ {
+					tag, items := fmt.Sprint(round, "-", writer, "-", i), make([]client.Item, batch)
+					for j := range items {
+						items[j] = client.Item{ID: fmt.Sprint(tag, "-", j), Position: &client.Position{Lon: float64(j)}, Tags: []string{tag}}
+					}
+					if _, err := server.Client.Merge(t.Context(), "c", items...); err != nil {
+						return
+					}
+					acks <- tag
+				}
+			})
+		}
+		go func() { group.Wait(); close(acks) }()
+		count := 0
+		for tag := range acks {
+			acknowledged[tag] = true
+			if count++; count == killAfter {
+				server.Kill()
+			}
+		}
+		if count < killAfter {
+			t.Fatalf("the writers failed after %d batches:\n%s", count, server.Output())
+		}
+	}
+}
+
+func TestTermLetsARequestUnderWayFinish(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("skipped: Windows has no SIGTERM")
+	}
+	dir := t.TempDir()
+	server := serve(t, dir)
+	conn, err := net.Dial("tcp", server.Addr)
+	check(t, err)
+	defer conn.Close()
+	replies := bufio.NewReader(conn)
+	exchange := func(text string, want int) {
+		_, err := fmt.Fprint(conn, text)
+		check(t, err)
+		reply, err := http.ReadResponse(replies, nil)
+		check(t, err)
+		if check(t, reply.Body.Close()); reply.StatusCode != want {
+			t.Fatalf("got %s, want %d", reply.Status, want)
+		}
+	}
+	exchange("PUT /v1/collections/c/items/1 HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n", http.StatusContinue)
+
+	stopped := make(chan error)
+	go func() { stopped <- server.Stop() }()
+	for server.Client.Ready(t.Context()) == nil { // until it takes no new requests
+		runtime.Gosched()
+	}
+	exchange("{}", http.StatusCreated)
+	check(t, <-stopped)
+
+	_, err = serve(t, dir).Client.Get(t.Context(), "c", "1")
+	check(t, err)
+}

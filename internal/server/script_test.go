@@ -1,0 +1,106 @@
+package server_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var update = flag.Bool("update", false, "rewrite the replies in testdata")
+
+// TestScripts plays the files in testdata. In them, a line is
+//
+//	# a comment
+//	> GET /path        a request; further "> " lines are its headers and its body
+//	> restart          or "> wait 10s", which moves the clock
+//	200 {…}            the reply, on one or more lines
+//
+// In a request, $next and $etag stand for the last ones received.
+func TestScripts(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txt")
+	if len(paths) == 0 {
+		t.Fatal("there are no scripts")
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
+			onEachBackEnd(t, func(t *testing.T, n *node) {
+				want, err := os.ReadFile(path)
+				n.check(err)
+				got := (&player{node: n}).play(string(want))
+				if *update {
+					n.check(os.WriteFile(path, []byte(got), 0o644))
+				} else if diff := cmp.Diff(string(want), got); diff != "" {
+					t.Errorf("%s (-want +got):\n%s", path, diff)
+				}
+			})
+		})
+	}
+}
+
+type player struct {
+	*node
+	next, etag string
+}
+
+var (
+	stepStart    = regexp.MustCompile(`^> (GET |PUT |POST |PATCH |DELETE |restart$|wait )`)
+	headerLine   = regexp.MustCompile(`^[A-Z][\w-]+: `)
+	nextMember   = regexp.MustCompile(`"next":"([^"]+)"`)
+	longScore    = regexp.MustCompile(`("score":-?\d+\.\d{6})\d+`) // Its last digits differ between processors.
+	problemStart = regexp.MustCompile(`^{"title":"[^"]+","status":\d+,`)
+	lineBreaker  = strings.NewReplacer(`{"collection":`, "\n  "+`{"collection":`)
+)
+
+// play returns the script with the replies that the node gives.
+func (p *player) play(script string) string {
+	var out strings.Builder
+	var step []string
+	for line := range strings.SplitSeq(strings.TrimSuffix(script, "\n")+"\n", "\n") {
+		text, isInput := strings.CutPrefix(line, "> ")
+		if len(step) > 0 && (!isInput || stepStart.MatchString(line)) {
+			out.WriteString(p.perform(step))
+			step = nil
+		}
+		if isInput {
+			step = append(step, strings.NewReplacer("$next", p.next, "$etag", p.etag).Replace(text))
+		}
+		if isInput || line == "" || line[0] == '#' {
+			out.WriteString(line + "\n")
+		}
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func (p *player) perform(step []string) string {
+	verb, rest, _ := strings.Cut(step[0], " ")
+	switch verb {
+	case "restart":
+		p.restart()
+		return ""
+	case "wait":
+		d, err := time.ParseDuration(rest)
+		p.check(err)
+		p.advance(d)
+		return ""
+	}
+	headers := 1
+	for headers < len(step) && headerLine.MatchString(step[headers]) {
+		headers++
+	}
+	r := p.send(verb, rest, strings.Join(step[headers:], "\n"), step[1:headers]...)
+	if next := nextMember.FindStringSubmatch(r.body); next != nil {
+		p.next, r.body = next[1], strings.Replace(r.body, next[1], "$next", 1)
+	}
+	if etag := r.header.Get("ETag"); etag != "" {
+		p.etag = etag
+	}
+	body := longScore.ReplaceAllString(problemStart.ReplaceAllString(r.body, "{…,"), "$1…")
+	return strings.TrimSpace(fmt.Sprint(r.status, " ", lineBreaker.Replace(body))) + "\n"
+}
