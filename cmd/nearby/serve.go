@@ -53,7 +53,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}()
 	if err := s.Load(ctx); err != nil {
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // It was asked to stop.
+			return nil // It was asked to stop.
 		}
 		return err
 	}

@@ -51,7 +51,7 @@ func (c *call) context() context.Context { return c.request.Context() }
 // bind takes the names out of a path.
 func (c *call) bind(pattern, segments []string) error {
 	for i, segment := range segments {
-		field := ""
+		var field string
 		switch pattern[i] {
 		case "{c}":
 			field, c.collection = "collection", segment

@@ -12,7 +12,7 @@ type item struct {
 	Alt      float64               `json:"alt,omitempty" doc:"The height in metres."`
 	Tags     []string              `json:"tags,omitempty" maxItems:"256"`
 	Fields   map[string]fieldValue `json:"fields,omitempty" maxProperties:"256" doc:"What filters, sorts and ranks read."`
-	Data     payload               `json:"data,omitempty" doc:"Any JSON. It is not indexed."`
+	Data     payload               `json:"data,omitzero" required:"false" doc:"Any JSON. It is not indexed."`
 	Distance float64               `json:"distance_m,omitempty" readOnly:"true" doc:"From the centre, if there is one."`
 }
 

@@ -49,12 +49,12 @@ func (w *World) around(p geo.LonLat, scale float64) geo.LonLat {
 // Point returns a position: often exactly on a spot, mostly near one, and now and then opposite one.
 func (w *World) Point() geo.Point {
 	spot := pick(w, w.spots...)
-	switch {
-	case w.chance(0.15):
+	switch roll := w.Float64(); {
+	case roll < 0.15:
 		return spot.Point()
-	case w.chance(0.05):
+	case roll < 0.2:
 		spot = geo.LonLat{Lon: spot.Lon + 180, Lat: -spot.Lat}
-	case w.chance(0.05):
+	case roll < 0.25:
 		spot = w.anywhere()
 	}
 	return w.around(spot, w.scale()).Point()
