@@ -62,7 +62,8 @@ func (o *origin) havAt(dx, y float64) Hav {
 	return Hav(min(a*a+o.cos*cosLat(y)*b*b, 1))
 }
 
-// MinHav returns a lower bound on Hav over box. It is tight, unless a rough one already exceeds enough.
+// MinHav returns a lower bound on Hav over box. It is tight, unless a rough one already exceeds enough
+// or is under 127 km. The rough one may be zero for a distant box that is tall and spans the centre's latitude.
 func (o *origin) MinHav(box Box, enough Hav) Hav {
 	west, east := float64(box.Min.Lon), float64(box.Max.Lon)
 	south, north := float64(box.Min.Lat), float64(box.Max.Lat)

@@ -1,0 +1,131 @@
+package geo
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func rectangle(west, south, east, north float64) Ring {
+	return Ring{{west, south}, {east, south}, {east, north}, {west, north}}
+}
+
+func mustPolygon(t *testing.T, parts ...[]Ring) *Polygon {
+	t.Helper()
+	p, err := NewPolygon(parts...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// plainContains is the twin of Polygon.Contains for one part on a flat map. It tries every edge, with a ray to the north.
+func plainContains(rings []Ring, p LonLat) bool {
+	x, y, inside := toUnits(p.Lon), toUnits(p.Lat), false
+	for _, ring := range rings {
+		for i, from := range ring {
+			to := ring[(i+1)%len(ring)]
+			ax, ay, bx, by := toUnits(from.Lon)-x, toUnits(from.Lat)-y, toUnits(to.Lon)-x, toUnits(to.Lat)-y
+			if ax*by == ay*bx && min(ax, bx) <= 0 && max(ax, bx) >= 0 && min(ay, by) <= 0 && max(ay, by) >= 0 {
+				return true
+			}
+			if (ax > 0) != (bx > 0) && (ay*bx > ax*by) == (bx > 0) {
+				inside = !inside
+			}
+		}
+	}
+	return inside
+}
+
+func TestPolygonContains(t *testing.T) {
+	nearTheLine := []LonLat{{179.5, 0}, {-179.5, 0}, {180, 0}, {-180, 1.5}}
+	for _, c := range []struct {
+		name            string
+		parts           [][]Ring
+		inside, outside []LonLat
+	}{
+		{"its edges and corners, to the last decimal", [][]Ring{{{{0, 0}, {10, 0}, {0, 10}, {0, 0}}}},
+			[]LonLat{{0, 0}, {0, 10}, {5, 0}, {3.0000001, 6.9999999}}, []LonLat{{3.0000001, 7}, {5, -0.0000001}, {-1, 10}, {-1, 0}}},
+		{"a hole's edge but not the hole", [][]Ring{{rectangle(0, 0, 10, 10), rectangle(4, 4, 6, 6)}},
+			[]LonLat{{2, 2}, {4, 5}, {6, 6}, {2, 4}}, []LonLat{{5, 5}, {20, 20}}},
+		{"an island in a hole", [][]Ring{{rectangle(0, 0, 10, 10), rectangle(2, 2, 8, 8)}, {rectangle(4, 4, 6, 6)}},
+			[]LonLat{{1, 1}, {5, 5}}, []LonLat{{3, 3}}},
+		{"the overlap of two parts", [][]Ring{{rectangle(0, 0, 6, 6)}, {rectangle(4, 4, 10, 10)}},
+			[]LonLat{{1, 1}, {5, 5}, {9, 9}}, []LonLat{{1, 9}}},
+		{"the short way between 178 and -178", [][]Ring{{rectangle(178, -1.5, -178, 1.5)}}, nearTheLine, []LonLat{{0, 0}, {177, 0}}},
+		{"the same when written as 178 to 182", [][]Ring{{rectangle(178, -1.5, 182, 1.5)}}, nearTheLine, []LonLat{{0, 0}, {-177, 0}}},
+		{"no hole beyond longitude 180", [][]Ring{{rectangle(170, -5, -170, 5), rectangle(-176, -1, -174, 1)}},
+			nearTheLine, []LonLat{{-175, 0}}},
+		{"the long way between -180 and 180", [][]Ring{{rectangle(-180, -90, 180, -60)}},
+			[]LonLat{{0, -70}, {180, -60}, {33, -90}}, []LonLat{{0, -59}}},
+		{"half the map under its longest diagonal", [][]Ring{{{{-180, -90}, {180, 90}, {180, -90}}}},
+			[]LonLat{{0, 0}, {179, -89}, {90, 45}}, []LonLat{{-179, 89}, {90, 45.0000001}}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			checkPlaces(t, mustPolygon(t, c.parts...), c.inside, c.outside)
+			for _, rings := range c.parts {
+				for _, ring := range rings {
+					slices.Reverse(ring)
+					checkPlaces(t, mustPolygon(t, c.parts...), c.inside, c.outside)
+				}
+			}
+		})
+	}
+}
+
+// Corners and probes lie on a coarse lattice, so that many probes fall on an edge or level with a corner.
+func TestPolygonMatchesItsPlainTwin(t *testing.T) {
+	for name, middle := range map[string]float64{"around longitude 0": 0, "across longitude 180": 180} {
+		t.Run(name, func(t *testing.T) {
+			d, seen := newDice(), map[Share]bool{}
+			wrapped := func(p LonLat) LonLat { return LonLat{math.Remainder(p.Lon+middle, 360), p.Lat} }
+			for range 200 {
+				flat, onGlobe := make([]Ring, 1+d.IntN(2)), make([]Ring, 2)
+				for i := range flat {
+					for range 4 + d.IntN(12) {
+						corner := LonLat{float64(d.between(-8, 8)), float64(d.between(-8, 8))}
+						flat[i], onGlobe[i] = append(flat[i], corner), append(onGlobe[i], wrapped(corner))
+					}
+				}
+				polygon := mustPolygon(t, onGlobe[:len(flat)])
+				for range 100 {
+					p := LonLat{float64(d.between(-18, 18)) / 2, float64(d.between(-18, 18)) / 2}
+					if got := polygon.Contains(wrapped(p).Point()); got != plainContains(flat, p) {
+						t.Fatalf("%v: Contains(%v) = %v", onGlobe, wrapped(p), got)
+					}
+					seen[checkCovers(t, d, polygon, d.boxAround(wrapped(p).Point()))] = true
+				}
+			}
+			if len(seen) != 3 {
+				t.Errorf("the only answers of Covers were %v", seen)
+			}
+		})
+	}
+}
+
+func TestNewPolygonRefuses(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		parts [][]Ring
+		want  string
+	}{
+		{"no parts", nil, "there is no polygon in the coordinates"},
+		{"a part with no rings", [][]Ring{{}}, "a polygon has no rings: give it an outline"},
+		{"a line there and back", [][]Ring{{{{0, 0}, {1, 1}, {0, 0}}}}, "polygon 1, ring 1: a ring needs at least three corners"},
+		{"an empty hole", [][]Ring{{rectangle(0, 0, 1, 1), {}}}, "polygon 1, ring 2: a ring needs at least three corners"},
+		{"swapped coordinates", [][]Ring{{rectangle(0, 0, 1, 1)}, {rectangle(31, 121, 32, 122)}},
+			"polygon 2, ring 1: vertex 1: 121 is not a latitude: it must be from -90 to 90 (positions are [lon, lat])"},
+		{"NaN", [][]Ring{{rectangle(0, 0, math.NaN(), 1)}}, "polygon 1, ring 1: vertex 2: NaN is not a longitude"},
+		{"a ring around a pole", [][]Ring{{{{0, 80}, {120, 80}, {-120, 80}}}}, "polygon 1, ring 1: the ring crosses longitude 180 and never crosses back"},
+		{"a spiral", [][]Ring{{{{0, 0}, {170, 1}, {-20, 2}, {150, 3}}}}, "polygon 1, ring 1: the ring spans more than 360° of longitude"},
+		{"too many vertices", [][]Ring{{make(Ring, 200_001)}}, "200001 vertices are more than the limit of 200000: simplify the polygon"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if _, err := NewPolygon(c.parts...); !strings.HasPrefix(fmt.Sprint(err), c.want) {
+				t.Errorf("got %v, want %s", err, c.want)
+			}
+		})
+	}
+}
