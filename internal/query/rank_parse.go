@@ -117,6 +117,8 @@ func (p *rankParser) field() Subject {
 		p.failAt(name, "%s is not a number: for a field of that name, use `back-quotes`", name.text)
 	case name.kind == wordToken && name.text == "distance":
 		p.failAt(name, "in a rank, the distance is km: for a field named distance, use `back-quotes`")
+	case name.kind == wordToken && name.text == "km":
+		p.failAt(name, "log takes a field: for the distance use decay(2km), and for a field named km, `back-quotes`")
 	case p.token.kind == symbolToken && p.token.text == "(":
 		p.failAt(name, "there is no function %.40q: use log(field) or decay(2km)", name.text)
 	}
