@@ -47,7 +47,7 @@ func newLayout(header []string) (*layout, error) {
 			return nil, model.Invalid.Errorf("", "the columns %.40q and %.40q both give the %s: rename one", l.headers[earlier], name, role)
 		case hasRole:
 			l.places[role] = i
-		case len(l.fields) > model.MaxFields:
+		case name != "" && len(l.fields) == model.MaxFields:
 			return nil, model.Invalid.Errorf("", "the columns are more than the limit of %d fields on one item", model.MaxFields)
 		case slices.ContainsFunc(l.fields, func(f fieldColumn) bool { return f.name == name }):
 			return nil, model.Invalid.Errorf("", "two columns are named %.40q: rename one", name)

@@ -1,0 +1,154 @@
+package geofile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+var usual = Options{MaxBytes: DefaultMaxBytes}
+
+func read(t *testing.T, content string, options Options) (patches []model.Patch) {
+	t.Helper()
+	f, err := Open(t.Context(), strings.NewReader(content), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for p, err := range f.Patches() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		patches = append(patches, p)
+	}
+	if f.Rows != len(patches) {
+		t.Errorf("counted %d rows, and read %d", f.Rows, len(patches))
+	}
+	return patches
+}
+
+func zipped(t *testing.T, content string) string {
+	t.Helper()
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, err := w.Write([]byte(content))
+	if err = errors.Join(err, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func at(lon, lat float64) model.Optional[model.Optional[geo.Point]] {
+	return model.Some(model.Some(geo.LonLat{Lon: lon, Lat: lat}.Point()))
+}
+
+func TestTheSamePlacesAreRead(t *testing.T) {
+	const plain = "id,name,lon,lat,tags,Rating\n007,\"Tea, \"\"Cake\"\"\",121.47,31.23,tea|wi fi,4.5\nb,,-180,-90,,\n"
+	want := []model.Patch{{
+		ID: "007", Name: model.Some(`Tea, "Cake"`), Position: at(121.47, 31.23), Tags: model.Some([]string{"tea", "wi fi"}),
+		Fields: []model.Field{{Name: "Rating", Value: model.NumberValue(4.5)}},
+	}, {ID: "b", Position: at(-180, -90)}} // Empty cells supply nothing.
+	edited := func(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(plain) }
+	for name, content := range map[string]string{
+		"from a plain file":              plain,
+		"from a gzipped file":            zipped(t, plain),
+		"after a byte order mark":        "\ufeff" + plain,
+		"from UTF-16":                    "\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00",
+		"with Windows line ends":         edited("\n", "\r\n"),
+		"with no last line end":          strings.TrimSpace(plain),
+		"among blank rows":               "\n" + edited("\n", "\n\n, ,,,,\n"),
+		"with an empty, nameless column": edited("\n", ",\n"),
+		"under headers in any case":      edited("id,name,lon,lat,tags,", "ID, Name ,LNG,Lat,Tags, "),
+		"under long headers":             edited("lon,lat", "longitude,latitude"),
+		"with spaces around numbers":     edited("121.47", " 121.47 ", "4.5", " 4.5"),
+		"with loosely written tags":      edited("tea|wi fi", " tea || wi fi |"),
+		"with columns in another order":  "Rating,lat,tags,lon,name,id\n4.5,31.23,tea|wi fi,121.47,\"Tea, \"\"Cake\"\"\",007\n,-90,,-180,,b\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if diff := cmp.Diff(want, read(t, content, usual)); diff != "" {
+				t.Errorf("-want +got:\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestPositionsAreConvertedToWGS84(t *testing.T) {
+	shifted := geo.GCJ02.FromWGS84(geo.LonLat{Lon: 121.47, Lat: 31.23})
+	got := read(t, fmt.Sprintf("id,lon,lat\n1,%v,%v", shifted.Lon, shifted.Lat), Options{CRS: geo.GCJ02, MaxBytes: 100})
+	if diff := cmp.Diff([]model.Patch{{ID: "1", Position: at(121.47, 31.23)}}, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestAColumnIsTypedByAllItsCells(t *testing.T) {
+	n, s, b := model.NumberValue, model.TextValue, model.BoolValue
+	type values = []model.Value
+	for _, c := range []struct {
+		name, cells string
+		want        values // of the first cells
+	}{
+		{"numbers", "4 -0.5 0 0.25 1e3 +7", values{n(4), n(-0.5), n(0), n(0.25), n(1000), n(7)}},
+		{"booleans in any case", "true FALSE", values{b(true), b(false)}},
+		{"a few words leave numbers numbers, however often they occur", "5 Exempt Exempt Exempt Awaiting", values{n(5), s("Exempt")}},
+		{"five different words are few", "5 a b c d e", values{n(5), s("a")}},
+		{"a number among many names is a name", "1898 true a b c d e f", values{s("1898"), s("true")}},
+		{"as many numbers as words stay numbers", "1 2 3 4 5 6 a b c d e f", values{n(1)}},
+		{"one leading zero makes all of them codes", "10001 02134", values{s("10001"), s("02134")}},
+		{"telephone numbers are codes", "+442079460000 5", values{s("+442079460000"), s("5")}},
+		{"numbers too long to keep are codes", "1 9007199254740993", values{s("1"), s("9007199254740993")}},
+		{"what only a programmer calls a number is text", "NaN Inf 0x10 1e999", values{s("NaN"), s("Inf"), s("0x10"), s("1e999")}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var got values
+			for _, p := range read(t, "lon,lat,x\n0,0,"+strings.ReplaceAll(c.cells, " ", "\n0,0,"), usual)[:len(c.want)] {
+				got = append(got, p.Fields[0].Value)
+			}
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Errorf("-want +got:\n%s", diff)
+			}
+		})
+	}
+}
+
+// The ids are pinned, because a file imported under a later release must update its items and not double them.
+func TestMadeUpIDsDependOnlyOnNameAndPosition(t *testing.T) {
+	const inn, otherInn, bar = "1492049665bb9b7b", "597aa565bd48b892", "8c38bbefe00e5595"
+	for content, want := range map[string][]string{
+		"name,lon,lat\nInn,1,2\nInn,2,1\nBar,1,2":                {inn, otherInn, bar},
+		"lat,lon,stars,name\n2.0,1.0,5,Bar\n2.0,1.0,3,Inn":       {bar, inn},
+		"name,lon,lat\nInn,1,2\nBar,1,2\nInn,1,2\nInn,1.000,2.0": {inn, bar, inn + "-2", inn + "-3"},
+	} {
+		var got []string
+		for _, p := range read(t, content, usual) {
+			got = append(got, p.ID)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", content, got, want)
+		}
+	}
+}
+
+func TestOpenStopsWhenTheContextEnds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Open(ctx, strings.NewReader("lon,lat\n1,2"), usual); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCollectionName(t *testing.T) {
+	for path, want := range map[string]string{"shops": "shops", "data/shops.csv": "shops", "shops.CSV.GZ": "shops", "shops.v2.csv.gz": "shops.v2"} {
+		if got := CollectionName(path); got != want {
+			t.Errorf("CollectionName(%q) = %q, want %q", path, got, want)
+		}
+	}
+}
