@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var notes = Table{Name: "notes", Key: []string{"id"}, Values: []string{"body"}}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func exec(query string) func(context.Context, *Tx) error {
+	return func(ctx context.Context, tx *Tx) error { return tx.Exec(ctx, query) }
+}
+
+// openNotes opens a new database that has the table of notes, until the test ends.
+func openNotes(t *testing.T) *DB {
+	t.Helper()
+	db, err := OpenFolder(t.Context(), t.TempDir())
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	check(t, db.Write(t.Context(), exec("CREATE TABLE notes (id BLOB PRIMARY KEY, body TEXT)")))
+	return db
+}
+
+// column returns the texts that a query selects.
+func column(t *testing.T, q Querier, query string, args ...any) (texts []string) {
+	t.Helper()
+	err := q.Each(t.Context(), query, args, func(row *sql.Rows) error {
+		texts = append(texts, "")
+		return row.Scan(&texts[len(texts)-1])
+	})
+	if err != nil {
+		t.Error(err)
+	}
+	return texts
+}
+
+func checkTexts(t *testing.T, what string, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("%s: got %q, want %q", what, got, want)
+	}
+}
+
+func TestAFolderServesOneServerAtATimeAndKeepsItsData(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new", "a folder #1 %20")
+	first, err := OpenFolder(t.Context(), dir)
+	check(t, err)
+	_, err = OpenFolder(t.Context(), dir)
+	checkTexts(t, "a second open", []string{fmt.Sprint(err)},
+		"the data folder "+dir+" is in use by another server: stop that one, or choose another folder with --data")
+	check(t, first.Write(t.Context(), exec("UPDATE counters SET value = 7")))
+	check(t, first.Close())
+	checkTexts(t, "a write after Close", []string{fmt.Sprint(first.Write(t.Context(), exec("SELECT 1")))}, "the database is closed")
+
+	second, err := OpenFolder(t.Context(), dir)
+	check(t, err)
+	checkTexts(t, "after reopening", column(t, second, "SELECT value FROM counters WHERE name = 'version'"), "7")
+	checkTexts(t, "the file", []string{filepath.Base(filepath.Dir(column(t, second, "SELECT file FROM pragma_database_list")[0]))}, filepath.Base(dir))
+	check(t, second.Close())
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	db, err := OpenFolder(t.Context(), dir)
+	check(t, err)
+	check(t, db.Write(t.Context(), exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")))
+	check(t, db.Close())
+	for range 2 { // The first refusal must let go of the folder.
+		if _, err := OpenFolder(t.Context(), dir); !strings.Contains(fmt.Sprint(err), "it has format 9999, and this release reads formats up to") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestCommitsAreFlushedToDisk(t *testing.T) {
+	check(t, openNotes(t).Write(t.Context(), func(_ context.Context, tx *Tx) error {
+		checkTexts(t, "synchronous", column(t, tx, "PRAGMA synchronous"), "2") // FULL
+		return nil
+	}))
+}
+
+func TestTakeReservesNumbersOnce(t *testing.T) {
+	db := openNotes(t)
+	var got []uint64
+	for _, n := range []int{3, 1, 5} {
+		check(t, db.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+			before, err := tx.Take(ctx, "version", n)
+			got = append(got, before)
+			return err
+		}))
+	}
+	if want := []uint64{0, 3, 4}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestBulkStatementsReachEveryRow(t *testing.T) {
+	db := openNotes(t)
+	// Each round replaces the rows of the one before, and adds some.
+	for _, n := range []int{0, 1, rowsPerStatement, rowsPerStatement + 1, 3*rowsPerStatement - 1} {
+		var ids, want, got []string
+		var cells Args
+		for i := range n {
+			id, body := fmt.Sprintf("%03d", i), fmt.Sprint(i, " of ", n)
+			ids, want, cells = append(ids, id), append(want, body), append(cells, []byte(id), body)
+		}
+		check(t, db.Write(t.Context(), func(ctx context.Context, tx *Tx) error { return tx.Upsert(ctx, notes, cells) }))
+		check(t, ForIDs("SELECT body FROM notes WHERE body != ? AND id IN", Args{""}, ids, func(query string, args Args) error {
+			got = append(got, column(t, db, query+" ORDER BY id", args...)...)
+			return nil
+		}))
+		checkTexts(t, fmt.Sprint(n, " rows"), got, want...)
+	}
+}
