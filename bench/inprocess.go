@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -18,32 +19,42 @@ func (b *bench) runInProcess(ctx context.Context) error {
 		return nil
 	}
 	progress("the index alone")
-	index := memory.New()
-	if err := metro.Fill(ctx, index, b.places); err != nil {
+	loaded, written := memory.New(), memory.New()
+	if err := cmp.Or(metro.Load(ctx, loaded, b.places), metro.Write(ctx, written, b.places)); err != nil {
 		return err
 	}
-	fmt.Print("\n### The index alone\n\n| Workload | µs per search | Allocations per search |\n|---|--:|--:|\n")
+	fmt.Print("\n### The index alone\n\n| Workload | µs, as loaded at a start | µs, as grown by writes | Allocations |\n|---|--:|--:|--:|\n")
 	for _, w := range workloads {
-		search, err := w.question.Searcher(index)
-		if err != nil {
+		fresh, allocations, freshErr := b.timeSearch(ctx, loaded, w.question)
+		grown, _, grownErr := b.timeSearch(ctx, written, w.question)
+		if err := cmp.Or(freshErr, grownErr); err != nil {
 			return err
 		}
-		var before, after runtime.MemStats
-		micros, total := make([]float64, b.Runs), 0
-		runtime.GC()
-		runtime.ReadMemStats(&before)
-		for run := range micros {
-			random, n, start := b.city.Random(uint64(100+run)), 0, time.Now()
-			for ; n%1000 != 0 || time.Since(start) < b.Duration/4; n++ {
-				if err := search(ctx, b.city.Point(random)); err != nil {
-					return err
-				}
-			}
-			micros[run], total = float64(time.Since(start).Microseconds())/float64(n), total+n
-		}
-		runtime.ReadMemStats(&after)
-		slices.Sort(micros)
-		fmt.Printf("| **%s** | %s | %.0f |\n", w.name, short(micros[len(micros)/2]), float64(after.Mallocs-before.Mallocs)/float64(total))
+		fmt.Printf("| **%s** | %s | %s | %.0f |\n", w.name, short(fresh), short(grown), allocations)
 	}
 	return nil
+}
+
+// timeSearch returns the µs and the allocations of one search.
+func (b *bench) timeSearch(ctx context.Context, x *memory.Index, q metro.Question) (micros, allocations float64, err error) {
+	search, err := q.Searcher(x)
+	if err != nil {
+		return 0, 0, err
+	}
+	var before, after runtime.MemStats
+	runs, total, random := make([]float64, b.Runs), 0, b.city.Random(100)
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	for run := range runs {
+		n, start := 0, time.Now()
+		for ; n == 0 || n%1000 != 0 || time.Since(start) < b.Duration/4; n++ {
+			if err := search(ctx, b.city.Point(random)); err != nil {
+				return 0, 0, err
+			}
+		}
+		runs[run], total = float64(time.Since(start).Microseconds())/float64(n), total+n
+	}
+	runtime.ReadMemStats(&after)
+	slices.Sort(runs)
+	return runs[len(runs)/2], float64(after.Mallocs-before.Mallocs) / float64(total), nil
 }

@@ -53,7 +53,11 @@ func (b *bench) runPlaces(ctx context.Context) error {
 	results := newComparison("PostGIS")
 	for _, w := range workloads {
 		progress(w.name + " over HTTP")
-		contenders := []contender{b.overHTTP(nearby, w.question), b.overPostGIS(postgres, w.question)}
+		postgis, err := b.bestOverPostGIS(ctx, postgres, w.question)
+		if err != nil {
+			return err
+		}
+		contenders := []contender{b.overHTTP(nearby, w.question), postgis}
 		if err := b.check(ctx, w.question, b.places, contenders...); err != nil {
 			return err
 		}
@@ -63,8 +67,9 @@ func (b *bench) runPlaces(ctx context.Context) error {
 		}
 		results.add(w.name, w.about, f[0], f[1], w.target)
 	}
-	fmt.Printf("\n### Over HTTP, against %s\n\n%s\n%s\n", versions, results, loading)
-	return nil
+	resident, err := residentBytes(nearby.PID())
+	fmt.Printf("\n### Over HTTP, against %s\n\n%s\n%s\nAfter these searches, the server holds %d MB.\n", versions, results, loading, resident>>20)
+	return err
 }
 
 // importPlaces imports the places as a CSV file and restarts the server. It returns that, and a sentence on how it went.
@@ -93,8 +98,6 @@ func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) 
 	if err != nil {
 		return nil, "", err
 	}
-	ready := time.Since(start)
-	resident, err := residentBytes(restarted.PID())
-	return restarted, fmt.Sprintf("The %s places import from CSV in %.1f s, and are served again %.1f s after a restart, in %d MB of memory.",
-		whole(float64(len(b.places))), imported.Seconds(), ready.Seconds(), resident>>20), err
+	return restarted, fmt.Sprintf("The %s places import from CSV in %.1f s, and are served again %.1f s after a restart.",
+		whole(float64(len(b.places))), imported.Seconds(), time.Since(start).Seconds()), nil
 }

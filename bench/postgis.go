@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/jackc/pgx/v5"
@@ -63,7 +64,23 @@ type postgisCaller struct {
 	sql  string
 }
 
-func (b *bench) overPostGIS(server *peer.Postgres, q metro.Question) contender {
+// bestOverPostGIS returns PostGIS under the plan that costs it least, since its planner does not always pick that.
+func (b *bench) bestOverPostGIS(ctx context.Context, server *peer.Postgres, q metro.Question) (best contender, _ error) {
+	least := math.Inf(1)
+	for _, plan := range []string{"", "&enable_bitmapscan=off", "&enable_indexscan=off"} {
+		c := b.overPostGIS(server.PID(), server.URL+plan, q)
+		f, err := b.load(ctx, c, 0)
+		if err != nil {
+			return best, err
+		}
+		if f.cpu < least {
+			best, least = c, f.cpu
+		}
+	}
+	return best, nil
+}
+
+func (b *bench) overPostGIS(pid int, url string, q metro.Question) contender {
 	const centre = "ST_Point($1, $2, 4326)::geography"
 	const distance = "(at <-> " + centre + ")"
 	where := fmt.Sprintf("ST_DWithin(at, %s, %v, false)", centre, q.Radius*postgisScale)
@@ -79,8 +96,8 @@ func (b *bench) overPostGIS(server *peer.Postgres, q metro.Question) contender {
 		metro.Blended:   fmt.Sprintf("rating - %v * %s DESC, n", 0.5/1000/postgisScale, distance),
 	}[q.Order]
 	sql := fmt.Sprintf("SELECT id, lon, lat, tags, rating, %s FROM places WHERE %s ORDER BY %s LIMIT %d", distance, where, order, q.Limit)
-	return contender{"PostGIS", server.PID(), func(ctx context.Context) (caller, error) {
-		conn, err := pgx.Connect(ctx, server.URL)
+	return contender{"PostGIS", pid, func(ctx context.Context) (caller, error) {
+		conn, err := pgx.Connect(ctx, url)
 		return &postgisCaller{conn, b.city, sql}, err
 	}}
 }

@@ -11,22 +11,36 @@ import (
 	"github.com/nearbydb/nearby/internal/query"
 )
 
-// Collection is the collection that Fill makes.
+// Collection is the collection that Load and Write make.
 var Collection = model.Collection{ID: 1, Name: "places", Kind: model.Places}
 
-// Fill puts places straight into an index.
-func Fill(ctx context.Context, x index.Index, places []Place) error {
-	changes := make([]index.Change, len(places))
+// Load puts places into an index all at once, as a server does at its start.
+func Load(ctx context.Context, x index.Index, places []Place) error {
+	return x.Load(ctx, Collection, func(yield func([]model.Entry, error) bool) { yield(entriesOf(places)) })
+}
+
+// Write puts places into an index one after another, as writes do.
+func Write(ctx context.Context, x index.Index, places []Place) error {
+	entries, err := entriesOf(places)
+	changes := make([]index.Change, len(entries))
+	for i := range entries {
+		changes[i].Entry = entries[i]
+	}
+	return cmp.Or(err, x.Create(ctx, Collection), x.Apply(ctx, Collection, changes))
+}
+
+func entriesOf(places []Place) ([]model.Entry, error) {
+	entries := make([]model.Entry, len(places))
 	for i := range places {
 		patch := places[i].Patch()
 		item, err := patch.Whole()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		item.Created, item.Version = model.Version(i+1), model.Version(i+1)
-		changes[i].Entry = item.Entry
+		entries[i] = item.Entry
 	}
-	return cmp.Or(x.Create(ctx, Collection), x.Apply(ctx, Collection, changes))
+	return entries, nil
 }
 
 // Searcher returns a function that puts q to a filled index.

@@ -8,10 +8,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"iter"
 	"log/slog"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
@@ -49,51 +48,61 @@ func (c *Catalog) Load(ctx context.Context) error {
 	return c.outbox.load(ctx, c.db)
 }
 
-// rebuild reads a collection's items on one core while it indexes them on another.
+// rebuild fills the index with a collection's items.
 func (c *Catalog) rebuild(ctx context.Context, collection model.Collection) (items int, err error) {
-	const batchSize = 4096
-	if err := c.index.Create(ctx, collection); err != nil {
+	if err := c.index.Load(ctx, collection, c.entries(ctx, collection)); err != nil {
 		return 0, err
 	}
-	batches := make(chan []index.Change, 4)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		defer close(batches)
-		var batch []index.Change
-		send := func() error {
-			select {
-			case batches <- batch:
-				batch = make([]index.Change, 0, len(batch))
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
+	return c.index.Len(ctx, collection)
+}
+
+// entries yields a collection's entries in batches. It reads ahead on another core.
+func (c *Catalog) entries(ctx context.Context, collection model.Collection) iter.Seq2[[]model.Entry, error] {
+	return func(yield func([]model.Entry, error) bool) {
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		batches := make(chan []model.Entry, 4)
+		var err error
+		go func() {
+			defer close(batches)
+			err = c.readEntries(ctx, collection, batches)
+		}()
+		for batch := range batches {
+			if !yield(batch, nil) {
+				return
 			}
 		}
-		var packed string
-		err := c.db.Each(ctx, "SELECT entry FROM items WHERE collection_id = ?", store.Args{collection.ID}, func(row *sql.Rows) error {
-			if err := row.Scan(&packed); err != nil {
-				return err
-			}
-			entry, err := model.UnpackEntry(packed)
-			if batch = append(batch, index.Change{Entry: entry}); err != nil || len(batch) < batchSize {
-				return err
-			}
-			return send()
-		})
 		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (c *Catalog) readEntries(ctx context.Context, collection model.Collection, batches chan<- []model.Entry) error {
+	const batchSize = 4096
+	var batch []model.Entry
+	send := func() error {
+		select {
+		case batches <- batch:
+			batch = make([]model.Entry, 0, len(batch))
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	var packed string
+	err := c.db.Each(ctx, "SELECT entry FROM items WHERE collection_id = ?", store.Args{collection.ID}, func(row *sql.Rows) error {
+		if err := row.Scan(&packed); err != nil {
+			return err
+		}
+		entry, err := model.UnpackEntry(packed)
+		if batch = append(batch, entry); err != nil || len(batch) < batchSize {
 			return err
 		}
 		return send()
 	})
-	group.Go(func() error {
-		for batch := range batches {
-			if err := c.index.Apply(ctx, collection, batch); err != nil {
-				return err
-			}
-			items += len(batch)
-		}
-		return nil
-	})
-	err = group.Wait()
-	return items, err
+	if err != nil {
+		return err
+	}
+	return send()
 }

@@ -23,7 +23,7 @@ func (g Guard) check(old model.Item) error {
 	case g.Exists && old.Version == 0:
 		return model.Stale.Errorf("", "the item does not exist")
 	case len(g.Versions) > 0 && !slices.Contains(g.Versions, old.Version):
-		return model.Stale.Errorf("", "the item has changed, and is now at version %d: read it again and retry", old.Version)
+		return model.Stale.Errorf("", "the item has changed: read it again and retry")
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"iter"
 	"testing"
 
@@ -61,7 +60,7 @@ func TestGuards(t *testing.T) {
 	r.merge(shop("a", "Ant"))
 	before := r.stored()
 	version := before[0].Version
-	changed, stale := fmt.Sprintf("the item has changed, and is now at version %d: read it again and retry", version), Guard{Versions: []model.Version{version + 1}}
+	changed, stale := "the item has changed: read it again and retry", Guard{Versions: []model.Version{version + 1}}
 
 	_, _, err := r.Put(t.Context(), "shops", shop("a", "Ape"), Guard{Absent: true})
 	refused(t, err, model.Stale, "the item exists already")

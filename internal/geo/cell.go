@@ -38,3 +38,19 @@ func (b Box) OnGlobe() Box {
 		Point{min(b.Max.Lon, halfTurn), min(b.Max.Lat, quarterTurn)},
 	}
 }
+
+// ZOrder returns p's place on a curve that fills the globe. Points that are close on it are close on the globe.
+func (p Point) ZOrder() uint64 {
+	const signBit = 1 << 31
+	return spread(uint32(p.Lon)^signBit)<<1 | spread(uint32(p.Lat)^signBit)
+}
+
+// spread moves bit i of n to bit 2i.
+func spread(n uint32) uint64 {
+	x := uint64(n)
+	x = (x | x<<16) & 0x0000ffff0000ffff
+	x = (x | x<<8) & 0x00ff00ff00ff00ff
+	x = (x | x<<4) & 0x0f0f0f0f0f0f0f0f
+	x = (x | x<<2) & 0x3333333333333333
+	return (x | x<<1) & 0x5555555555555555
+}

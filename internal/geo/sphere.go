@@ -62,8 +62,7 @@ func (o *origin) havAt(dx, y float64) Hav {
 	return Hav(min(a*a+o.cos*cosLat(y)*b*b, 1))
 }
 
-// MinHav returns a lower bound on Hav over box. It is tight, unless a rough one already exceeds enough
-// or is under 127 km. The rough one may be zero for a distant box that is tall and spans the centre's latitude.
+// MinHav returns a lower bound on Hav over box. It is tight, unless a rough one already exceeds enough or the box is near.
 func (o *origin) MinHav(box Box, enough Hav) Hav {
 	west, east := float64(box.Min.Lon), float64(box.Max.Lon)
 	south, north := float64(box.Min.Lat), float64(box.Max.Lat)
@@ -78,7 +77,7 @@ func (o *origin) MinHav(box Box, enough Hav) Hav {
 	span := greater(north-o.y, o.y-south) * radiansPerUnit
 	cos := greater(o.cos-span*(math.Abs(o.sin)+span/2), 0)
 	rough := Hav(square(a-a*a*a*(1.0/6))+o.cos*cos*square(b-b*b*b*(1.0/6))) * (1 - slack)
-	if rough < smallAngle*smallAngle || rough > enough {
+	if rough < smallAngle*smallAngle && b < smallAngle || rough > enough {
 		return rough
 	}
 

@@ -3,6 +3,7 @@ package index
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/model"
@@ -16,6 +17,10 @@ import (
 type Index interface {
 	// Create adds an empty collection. If it is there already, nothing changes.
 	Create(ctx context.Context, c model.Collection) error
+
+	// Load is Create for a collection that has items already. It may keep the batches until it
+	// returns. The ids must be distinct, and nothing else may write to the collection meanwhile.
+	Load(ctx context.Context, c model.Collection, batches iter.Seq2[[]model.Entry, error]) error
 
 	// Drop removes a collection with its items, if it is there.
 	Drop(ctx context.Context, c model.Collection) error

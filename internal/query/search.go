@@ -15,6 +15,14 @@ type Centre struct {
 	Radius geo.Meters // geo.Anywhere for no limit
 }
 
+// DistanceTo returns the distance to an item that has a position. One with no height stands at 0.
+func (c *Centre) DistanceTo(e *model.Entry) geo.Meters {
+	if !c.Climbs() {
+		return c.To(e.Position.Value, 0)
+	}
+	return c.To(e.Position.Value, e.Attrs.Alt().Value)
+}
+
 // Selection says which items match: those that meet all its conditions.
 type Selection struct {
 	Centre *Centre // nil: no distances
@@ -34,7 +42,7 @@ func (s *Selection) Match(e *model.Entry) (geo.Meters, bool) {
 	if s.Centre == nil {
 		return 0, true
 	}
-	d := s.Centre.To(e.Position.Value, e.Attrs.Alt().Value)
+	d := s.Centre.DistanceTo(e)
 	return d, d <= s.Centre.Radius
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -136,6 +137,7 @@ func (s *Server) Load(ctx context.Context) error {
 		return err
 	}
 	s.ready.Store(true)
+	s.tasks.Go(debug.FreeOSMemory) // Loading needs far more than serving does.
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 )
 
@@ -25,6 +26,16 @@ type write struct {
 	run  func(context.Context, *Tx) error
 	err  error
 	done chan struct{}
+}
+
+// try runs the write. A panic in it fails only that write, as it would on the caller's own goroutine in net/http.
+func (job *write) try(ctx context.Context, tx *Tx) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return job.run(ctx, tx)
 }
 
 func startWriter(ctx context.Context, pool *sql.DB) (*writer, error) {
@@ -89,7 +100,7 @@ func (w *writer) transact(ctx context.Context, first *write) ([]*write, error) {
 		return group, err
 	}
 	// Nothing else is at stake yet, so the first write needs no savepoint.
-	if first.err = first.run(ctx, &w.tx); first.err != nil {
+	if first.err = first.try(ctx, &w.tx); first.err != nil {
 		return group, first.err
 	}
 	for time.Since(start) < groupTime {
@@ -112,7 +123,7 @@ func (w *writer) attempt(ctx context.Context, job *write) error {
 		return err
 	}
 	hooks := len(w.tx.onCommit)
-	if job.err = job.run(ctx, &w.tx); job.err != nil {
+	if job.err = job.try(ctx, &w.tx); job.err != nil {
 		w.tx.onCommit = w.tx.onCommit[:hooks]
 		if err := w.tx.Exec(ctx, "ROLLBACK TO attempt"); err != nil {
 			return err

@@ -75,6 +75,20 @@ func (m *mirror) apply(changes ...index.Change) {
 	m.check(m.index.Apply(m.t.Context(), m.collection, changes))
 }
 
+// reload replaces the collection by a new one, loaded with the same items.
+func (m *mirror) reload() {
+	m.t.Helper()
+	m.check(m.index.Drop(m.t.Context(), m.collection))
+	m.collection.ID += 10
+	m.check(m.index.Load(m.t.Context(), m.collection, func(yield func([]model.Entry, error) bool) {
+		for batch := range slices.Chunk(m.all(), 1000) {
+			if !yield(batch, nil) {
+				return
+			}
+		}
+	}))
+}
+
 func (m *mirror) all() []model.Entry { return slices.Collect(maps.Values(m.entries)) }
 
 // checkItems compares every item, and their number.

@@ -90,6 +90,8 @@ func testCrowd(m *mirror) {
 		changes[i] = m.putAt(strconv.Itoa(len(changes)-i), spot)
 	}
 	m.apply(changes...)
+	m.apply(m.putAt("99998", beside))
+	m.reload()
 	m.apply(m.putAt("99999", beside), m.delete("99990"))
 	for _, from := range []geo.Point{spot, beside} {
 		s := &query.Search{Order: query.ByDistance(), Limit: 10}
@@ -109,12 +111,15 @@ func testCancel(m *mirror) {
 	}
 }
 
-// testWorld fills a collection, stirs it, nearly empties it and fills it again.
+// testWorld fills a collection, stirs it, nearly empties it and fills it again. Now and then it is loaded afresh.
 func testWorld(m *mirror, w *World) {
 	size := pick(w, 400, 2000, 6000)
 	m.checkRandomReads(w, 5)
 	for _, phase := range []struct{ rounds, deletions float64 }{{1, 0}, {2, 0.3}, {3, 0.98}, {0.5, 0}} {
 		m.apply(m.churn(w, int(phase.rounds*float64(size)), size, phase.deletions)...)
+		if w.chance(0.4) {
+			m.reload()
+		}
 		m.checkItems()
 		m.checkRandomReads(w, 50)
 	}

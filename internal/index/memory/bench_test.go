@@ -15,7 +15,7 @@ var (
 func filled(tb testing.TB, places []metro.Place) *Index {
 	tb.Helper()
 	x := New()
-	if err := metro.Fill(tb.Context(), x, places); err != nil {
+	if err := metro.Load(tb.Context(), x, places); err != nil {
 		tb.Fatal(err)
 	}
 	return x
@@ -26,7 +26,7 @@ var questions = []struct {
 	metro.Question
 }{{"dense", metro.Dense}, {"filtered", metro.Filtered}, {"rare", metro.Rare}, {"ranked", metro.Ranked}, {"blended", metro.Blend}}
 
-func BenchmarkFill(b *testing.B) {
+func BenchmarkLoad(b *testing.B) {
 	all := places()
 	for b.Loop() {
 		filled(b, all)
@@ -46,5 +46,14 @@ func BenchmarkSearch(b *testing.B) {
 				b.Fatal(err)
 			}
 		})
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	all := places()
+	for b.Loop() {
+		if err := metro.Write(b.Context(), New(), all); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

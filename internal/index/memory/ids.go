@@ -3,6 +3,7 @@ package memory
 import (
 	"hash/maphash"
 	"math/bits"
+	"slices"
 )
 
 // slot numbers an item within its collection. A deleted item's slot is used again.
@@ -75,9 +76,9 @@ func (t *idTable) find(id string) (slot, bool) {
 // add gives a slot to an id that has none.
 func (t *idTable) add(id string) slot {
 	if t.shards == nil {
-		t.reshard(1)
+		t.reshard(1, 0)
 	} else if len(t.shards) == 1 && t.len() >= shardAt {
-		t.reshard(shardCount)
+		t.reshard(shardCount, 0)
 	}
 	at := slot(t.slots)
 	if n := len(t.free); n > 0 {
@@ -105,20 +106,36 @@ func (t *idTable) link(at slot, hash uint64) {
 	s.cells[i] = uint32(at+1)<<checkBits | uint32(hash&checkMask)
 }
 
+// relink enters the cells of an outgrown table. It goes in steps, so that the cache misses of each step overlap.
 func (t *idTable) relink(cells []uint32) {
-	for _, cell := range cells {
-		if cell != 0 {
+	for part := range slices.Chunk(slices.DeleteFunc(cells, func(cell uint32) bool { return cell == 0 }), 64) {
+		for _, cell := range part {
+			t.arena.spans.prefetch(slotIn(cell))
+		}
+		for _, cell := range part {
+			prefetchText(t.arena.get(slotIn(cell)))
+		}
+		for _, cell := range part {
 			t.link(slotIn(cell), hashID(t.arena.get(slotIn(cell))))
 		}
 	}
 }
 
-func (t *idTable) reshard(count int) {
+// reserve makes room in an empty table for n ids.
+func (t *idTable) reserve(n int) {
+	if n >= shardAt {
+		t.reshard(shardCount, n/shardCount*4/3)
+	} else {
+		t.reshard(1, n*4/3)
+	}
+}
+
+func (t *idTable) reshard(count, cells int) {
 	old := t.shards
 	t.shards = make([]idShard, count)
 	for i := range t.shards {
 		// Unequal sizes make the shards grow at different times.
-		t.shards[i].cells = make([]uint32, 16+i%8)
+		t.shards[i].cells = make([]uint32, cells+16+i%8)
 	}
 	for _, s := range old {
 		t.relink(s.cells)

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/nearbydb/nearby/internal/geo"
@@ -9,27 +8,19 @@ import (
 	"github.com/nearbydb/nearby/internal/query"
 )
 
-const (
-	// nearestBudget is the work after which a nearestWalk gives up.
-	nearestBudget = 8 * readStint
-	// Up to this limit the candidates are kept in order. Past it, they are sorted now and then.
-	keptSorted = 128
-)
+// nearestBudget is the work after which a nearestWalk gives up.
+const nearestBudget = 8 * readStint
 
 // nearestWalk is the fast path for the commonest search: the first page, nearest first. It goes depth first
 // into the nearer child, and shrinks its reach as candidates arrive. It deals only in slots and floats, and
 // so cannot pause. What takes long, such as thousands of ties on one spot, it leaves to orderedWalk.
 type nearestWalk struct {
 	*sieve
-	limit  int
-	radius geo.Meters // no farther item can be a hit
-	bound  geo.Hav    // the reach of that radius
-	found  []candidate
-}
-
-type candidate struct {
-	distance geo.Meters
-	entry
+	limit    int
+	flat     geo.Flat
+	bound    geo.Hav // no item whose Hav, exact or estimated, is higher can be a hit
+	shrinkAt int     // candidates
+	found    candidates
 }
 
 // run reports whether it found the hits of s.
@@ -37,7 +28,8 @@ func (w *nearestWalk) run(sieve *sieve, s *query.Search) bool {
 	if !s.Order.IsNearestFirst() || s.Centre == nil || s.Centre.Climbs() || s.After != nil || len(sieve.loose) > 0 {
 		return false
 	}
-	*w = nearestWalk{sieve, s.Limit, s.Centre.Radius, sieve.reach, w.found[:0]}
+	w.sieve, w.limit, w.shrinkAt, w.found.list = sieve, s.Limit, s.Limit, w.found.list[:0]
+	w.flat, w.bound = s.Centre.Flat(), sieve.reach*(1+geo.FlatError)
 	for _, b := range w.starts {
 		b.open &^= checkRadius
 		w.visit(b, w.node(b.node))
@@ -50,83 +42,103 @@ func (w *nearestWalk) visit(b branch, n *node) {
 		return
 	}
 	if n.isLeaf() {
-		w.scan(b, n.entries)
+		w.scan(b, n)
 		return
 	}
 	nearID, farID := n.children[0], n.children[1]
 	near, far := w.node(nearID), w.node(farID)
-	nearHav, farHav := w.Centre.MinHav(near.box, w.bound), w.Centre.MinHav(far.box, w.bound)
+	nearHav, farHav := w.minHav(near.box), w.minHav(far.box)
 	if farHav < nearHav {
 		nearID, near, nearHav, farID, far, farHav = farID, far, farHav, nearID, near, nearHav
 	}
-	if nearHav <= w.bound {
-		w.visit(b.to(nearID), near)
+	if nearHav > w.bound {
+		return
 	}
+	if near.isLeaf() {
+		prefetchSlice(near.entries)
+	}
+	if farHav <= w.bound && far.count <= 8*leafSize {
+		w.prefetchBelow(far)
+	}
+	w.visit(b.to(nearID), near)
 	if farHav <= w.bound {
 		w.visit(b.to(farID), far)
 	}
 }
 
-func (w *nearestWalk) scan(b branch, entries []entry) {
-	w.work += len(entries) * w.cost
-	for _, e := range entries {
+func (w *nearestWalk) minHav(box geo.Box) geo.Hav {
+	if w.flat.Holds(box) {
+		return w.flat.MinHav(box)
+	}
+	return w.Centre.MinHav(box, w.bound)
+}
+
+// scan adds a leaf's matches within the bound to the candidates.
+func (w *nearestWalk) scan(b branch, leaf *node) {
+	w.work += len(leaf.entries) * w.cost
+	list := slices.Grow(w.found.list, len(leaf.entries))
+	fresh := w.sift(list[len(list):][:len(leaf.entries)], leaf)
+	if b.open != 0 {
+		for _, c := range fresh {
+			w.prefetchChecks(b, c.slot)
+		}
+		fresh = slices.DeleteFunc(fresh, func(c candidate) bool { return !w.admits(b, c.entry) })
+	}
+	if w.found.list = list[:len(list)+len(fresh)]; len(w.found.list) >= w.shrinkAt {
+		w.shrink()
+	}
+}
+
+// sift fills the start of into with the entries within the bound. Whether one
+// is cannot be predicted, so it writes them all, and only advances past those.
+func (w *nearestWalk) sift(into []candidate, leaf *node) []candidate {
+	n, bound := 0, w.bound
+	if w.flat.Holds(leaf.box) {
+		for _, e := range leaf.entries {
+			h := w.flat.Hav(e.point)
+			into[n] = candidate{float64(h), e}
+			n += oneIf(h <= bound)
+		}
+		return into[:n]
+	}
+	for _, e := range leaf.entries {
 		h := w.Centre.Hav(e.point)
-		if h > w.bound || b.open != 0 && !w.admits(b, e) {
-			continue
-		}
-		if d := w.Centre.Surface(e.point, h); d <= w.radius {
-			w.keep(candidate{d, e})
-		}
+		into[n] = candidate{float64(h), e}
+		n += oneIf(h <= bound)
 	}
+	return into[:n]
 }
 
-func (w *nearestWalk) keep(c candidate) {
-	w.found = append(w.found, c)
-	if w.limit > keptSorted {
-		if len(w.found)/2 >= w.limit {
-			slices.SortFunc(w.found, w.compare)
-			w.trim()
-		}
-		return
-	}
-	found, i := w.found, len(w.found)-1
-	for ; i > 0 && found[i-1].distance >= c.distance; i-- {
-		if found[i-1].distance == c.distance && w.compare(found[i-1], c) < 0 {
-			break
-		}
-		found[i] = found[i-1]
-	}
-	if found[i] = c; len(found) >= w.limit {
-		w.trim()
-	}
+// shrink pulls the bound in to just past the candidate at the limit.
+func (w *nearestWalk) shrink() {
+	farthest := w.Centre.AtMost(geo.Hav(w.found.ceiling(w.limit)) * (1 + geo.FlatError))
+	w.bound = min(w.bound, w.Centre.Reach(farthest)*(1+geo.FlatError))
+	w.found.dropAbove(float64(w.bound))
+	w.shrinkAt = max(w.limit, len(w.found.list)*5/4)
 }
 
-// trim drops the sorted candidates past the limit, and shrinks the reach to the last one.
-func (w *nearestWalk) trim() {
-	w.found = w.found[:w.limit]
-	w.radius = w.found[w.limit-1].distance
-	w.bound = w.Centre.Reach(w.radius)
-}
-
-func (w *nearestWalk) compare(a, b candidate) int {
-	if a.distance != b.distance {
-		return cmp.Compare(a.distance, b.distance)
-	}
-	return cmp.Or(
-		cmp.Compare(w.records.get(a.slot).created, w.records.get(b.slot).created),
-		model.CompareIDs(w.ids.arena.get(a.slot), w.ids.arena.get(b.slot)))
-}
-
+// appendHits measures the candidates exactly, and appends the first ones.
 func (w *nearestWalk) appendHits(dst []query.Hit) []query.Hit {
-	if w.limit > keptSorted {
-		slices.SortFunc(w.found, w.compare)
+	if len(w.found.list) > w.limit {
+		w.shrink()
 	}
-	found := w.found[:min(len(w.found), w.limit)]
+	for i := range w.found.list {
+		c := &w.found.list[i]
+		w.prefetchRow(c.slot)
+		c.key = float64(w.Centre.Surface(c.point, w.Centre.Hav(c.point)))
+	}
+	w.found.dropAbove(float64(w.Centre.Radius))
+	w.found.sort(&w.rows)
+
+	found := w.found.list[:min(len(w.found.list), w.limit)]
 	dst = slices.Grow(dst, len(found))
 	hits := dst[len(dst):][:len(found)]
 	for i, c := range found {
-		w.read(&hits[i].Entry, c.slot, model.Some(c.point))
-		hits[i].Collection, hits[i].Distance = w.id, c.distance
+		hit := &hits[i]
+		w.read(&hit.Entry, c.slot, model.Some(c.point))
+		hit.Collection, hit.Distance = w.id, geo.Meters(c.key)
+		prefetchText(hit.ID) // for whoever writes the reply
+		prefetchText(string(hit.Attrs))
 	}
 	return dst[:len(dst)+len(found)]
 }

@@ -3,7 +3,6 @@ package memory
 import (
 	"slices"
 
-	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
 )
@@ -21,6 +20,8 @@ type orderedWalk struct {
 	best    []model.Value // scratch
 	hit     query.Hit     // scratch
 	kept    map[string]bool
+
+	byDistance bool // whether the order depends on it
 }
 
 // prospect is a queued branch, with bounds on the marks of its items.
@@ -35,7 +36,7 @@ func (w *orderedWalk) run(sieve *sieve, s *query.Search, dst []query.Hit) ([]que
 	w.sieve, w.search, w.queue, w.keys, w.kept = sieve, s, w.queue[:0], w.keys[:0], nil
 	w.best = slices.Grow(w.best[:0], s.Order.Width())[:s.Order.Width()]
 	w.cost += s.Order.Size()
-	w.summary = query.Summary{}
+	w.summary, w.byDistance = query.Summary{}, s.Order.NeedsCentre()
 	w.top.Reset(s)
 	w.sorted.open(&w.rows, s.Order.Fields())
 	defer clear(w.sorted.columns)
@@ -86,6 +87,7 @@ func (w *orderedWalk) consider(b branch) {
 	if w.top.Rejects(w.best, oldest) || w.search.After != nil && order.AllBefore(&w.summary, w.search.After) {
 		return
 	}
+	w.prefetchBelow(n)
 	p := prospect{b, len(w.keys), w.pauses, oldest}
 	w.keys = append(w.keys, w.best...)
 	w.push(p)
@@ -94,27 +96,35 @@ func (w *orderedWalk) consider(b branch) {
 func (w *orderedWalk) scan(b branch, entries []entry) {
 	w.work += len(entries) * w.cost
 	for _, e := range entries {
-		var h geo.Hav
-		if w.Centre != nil {
-			if h = w.Centre.Hav(e.point); h > w.reach {
-				continue
-			}
-			w.summary.Near, w.summary.Far = w.Centre.Between(h)
-		}
-		w.summary.Fields = w.sorted.ofItem(e.slot)
-		w.search.Order.Best(w.best, &w.summary)
-		if w.top.Rejects(w.best, 0) || !w.admits(b, e) || w.top.Rejects(w.best, w.records.get(e.slot).created) {
+		w.sorted.prefetchItem(e.slot)
+	}
+	for _, e := range entries {
+		if !w.promising(e) || !w.admits(b, e) || w.top.Rejects(w.best, w.records.get(e.slot).created) {
 			continue
 		}
 		w.hit = query.Hit{Collection: w.id}
 		w.readEntry(&w.hit.Entry, b, e)
 		if c := w.Centre; c != nil {
-			if w.hit.Distance = c.To(e.point, w.hit.Attrs.Alt().Value); w.hit.Distance > c.Radius {
+			if w.hit.Distance = c.DistanceTo(&w.hit.Entry); w.hit.Distance > c.Radius {
 				continue
 			}
 		}
 		w.offer(&w.hit)
 	}
+}
+
+// promising reports whether e is within reach, and could sort among the hits. It leaves e's best keys in w.best.
+func (w *orderedWalk) promising(e entry) bool {
+	if w.byDistance {
+		h := w.Centre.Hav(e.point)
+		if h > w.reach {
+			return false
+		}
+		w.summary.Near, w.summary.Far = w.Centre.Between(h)
+	}
+	w.summary.Fields = w.sorted.ofItem(e.slot)
+	w.search.Order.Best(w.best, &w.summary)
+	return !w.top.Rejects(w.best, 0) && (w.byDistance || w.Centre == nil || w.Centre.Hav(e.point) <= w.reach)
 }
 
 // offer passes a match on. An item that moved during a pause may be met again, and is then passed over.

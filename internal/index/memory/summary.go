@@ -84,6 +84,12 @@ func (f *forest) rejoin(c *column, id nodeID) bool {
 // summarise computes a leaf's summary from its items.
 func (f *forest) summarise(leaf nodeID) {
 	entries := f.node(leaf).entries
+	for _, e := range entries {
+		f.records.prefetch(e.slot)
+		for _, c := range f.columns {
+			c.digests.prefetch(e.slot)
+		}
+	}
 	for _, c := range f.columns {
 		*c.ranges.make(leaf) = f.rangeOfAll(c, entries)
 	}
