@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 type importCommand struct {
@@ -23,7 +24,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 		return c.explain(err)
 	}
 	count := func(n int) string { return humanize.Comma(int64(n)) }
-	_, err = fmt.Printf("Imported %s rows into %s in %.1f s: %s created, %s updated, %s unchanged.\n",
-		count(done.Rows), c.Collection, time.Since(start).Seconds(), count(done.Created), count(done.Updated), count(done.Unchanged))
+	_, err = fmt.Printf("Imported %s %s into %s in %.1f s: %s created, %s updated, %s unchanged.\n",
+		count(done.Rows), english.PluralWord(done.Rows, "row", ""), c.Collection, time.Since(start).Seconds(), count(done.Created), count(done.Updated), count(done.Unchanged))
 	return err
 }

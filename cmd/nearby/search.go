@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,27 +10,29 @@ import (
 	"strings"
 
 	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
 )
 
 type searchCommand struct {
 	Collections []string `arg:"" name:"collection" help:"The collection, or several to search as one."`
 
-	Lon    *float64  `placeholder:"X" help:"The centre's longitude."`
-	Lat    *float64  `placeholder:"Y" help:"The centre's latitude."`
-	From   string    `placeholder:"ID" help:"Instead of --lon and --lat, the item that stands at the centre."`
-	Alt    *float64  `placeholder:"METRES" help:"The centre's height. With it, distances count height too."`
-	Model  string    `placeholder:"NAME" help:"sphere (the default) or ellipsoid."`
-	Radius string    `placeholder:"3km" help:"How far to look."`
-	BBox   []float64 `name:"bbox" placeholder:"W,S,E,N" help:"A box to look in."`
-	Within string    `placeholder:"GEOJSON" help:"A Polygon or MultiPolygon to look in, or a file that holds one."`
-	Tag    []string  `sep:"none" help:"A tag that items must have. Repeatable."`
-	Filter string    `placeholder:"EXPR" help:"A condition, such as 'rating > 4 AND open = true'."`
+	Lon    *float64 `placeholder:"X" help:"The centre's longitude."`
+	Lat    *float64 `placeholder:"Y" help:"The centre's latitude."`
+	From   string   `placeholder:"ID" help:"Instead of --lon and --lat, the item that stands at the centre."`
+	Alt    *float64 `placeholder:"METRES" help:"The centre's height. With it, distances count height too."`
+	Model  string   `placeholder:"NAME" help:"sphere (the default) or ellipsoid."`
+	Radius string   `placeholder:"3km" help:"How far to look."`
+	BBox   string   `name:"bbox" placeholder:"W,S,E,N" help:"A box to look in."`
+	Within string   `placeholder:"GEOJSON" help:"A Polygon or MultiPolygon to look in, or a file that holds one."`
+	Tag    []string `sep:"none" help:"A tag that items must have. Repeatable."`
+	Filter string   `placeholder:"EXPR" help:"A condition, such as 'rating > 4 AND open = true'."`
 
 	Sort   string `placeholder:"KEYS" help:"Keys in order, with - for descending, such as -rating,distance."`
 	Rank   string `placeholder:"SUM" help:"Instead of --sort, a weighted sum, such as 'rating - 0.5*km'."`
 	Limit  *int   `placeholder:"20" help:"The most hits to show."`
 	Cursor string `placeholder:"NEXT" help:"Where the previous page ended."`
-	Sample int    `placeholder:"N" help:"Show this many random matches, nearer ones likelier."`
+	Sample *int   `placeholder:"N" help:"Show this many random matches, nearer ones likelier."`
 	Seed   string `placeholder:"SEED" help:"Makes a sample repeatable."`
 
 	Count   bool     `help:"Count all matches."`
@@ -45,6 +48,7 @@ func (c *searchCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	search.Count = search.Count || c.Limit != nil && *c.Limit == 0 && c.Facets == nil // or there would be nothing to show
 	result, err := c.client().Search(ctx, search)
 	if err != nil {
 		return c.explain(err)
@@ -64,15 +68,29 @@ func (c *searchCommand) Run(ctx context.Context) error {
 
 func (c *searchCommand) search() (client.Search, error) {
 	s := client.Search{
-		In: c.Collections, From: c.From, Alt: c.Alt, Model: c.Model, Radius: c.Radius, BBox: c.BBox, Tags: c.Tag, Filter: c.Filter,
-		Sort: c.Sort, Rank: c.Rank, Limit: c.Limit, Cursor: c.Cursor, Sample: c.Sample, Seed: c.Seed,
+		In: c.Collections, From: c.From, Alt: c.Alt, Model: c.Model, Radius: c.Radius, Tags: c.Tag, Filter: c.Filter,
+		Sort: c.Sort, Rank: c.Rank, Limit: c.Limit, Cursor: c.Cursor, Seed: c.Seed,
 		Count: c.Count, Facets: c.Facets, Include: c.Include, MaxAge: c.MaxAge, Within: []byte(c.Within),
 	}
 	if (c.Lon == nil) != (c.Lat == nil) {
 		return s, errors.New("give both --lon and --lat, or neither")
 	}
 	if c.Lon != nil {
+		if err := cmp.Or(model.InField("--lon", geo.CheckLon(*c.Lon)), model.InField("--lat", geo.CheckLat(*c.Lat))); err != nil {
+			return s, err
+		}
 		s.Centre = &client.Position{Lon: *c.Lon, Lat: *c.Lat}
+	}
+	if c.Sample != nil {
+		if s.Sample = *c.Sample; s.Sample == 0 {
+			return s, errors.New("--sample must be above zero")
+		}
+	}
+	for part := range strings.FieldsFuncSeq(c.BBox, func(r rune) bool { return r == ',' }) {
+		degrees, ok := model.ParseNumber(strings.TrimSpace(part))
+		if s.BBox = append(s.BBox, degrees); !ok {
+			return s, fmt.Errorf("--bbox: %q is not a number", part)
+		}
 	}
 	if c.Within == "" {
 		return s, nil

@@ -15,7 +15,7 @@ import (
 )
 
 type serveCommand struct {
-	Files     []string `arg:"" optional:"" name:"file" type:"existingfile" help:"CSV files to import first, each into a collection named after it."`
+	Files     []string `arg:"" optional:"" name:"file" help:"CSV files to import first, each into a collection named after it."`
 	Demo      bool     `help:"Serve a made-up city, from a folder of its own within the data folder."`
 	Data      string   `default:"./nearby-data" help:"The folder that holds the database."`
 	HTTP      string   `default:"127.0.0.1:7380" help:"Where to listen for HTTP."`
@@ -34,6 +34,11 @@ func (b *byteSize) UnmarshalText(text []byte) error {
 }
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
+	for _, path := range c.Files {
+		if _, err := os.Stat(path); err != nil {
+			return err
+		}
+	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	config := server.Config{
 		DataDir: c.Data, HTTPAddr: c.HTTP, AdminKey: c.AdminKey, MaxImportBytes: int64(c.MaxImport),

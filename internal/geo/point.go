@@ -74,3 +74,8 @@ func (b Box) Middle() Point {
 		int32((int64(b.Min.Lat) + int64(b.Max.Lat)) / 2),
 	}
 }
+
+// padded returns b, grown on every side as far as the globe allows.
+func (b Box) padded(units int32) Box {
+	return Box{Point{b.Min.Lon - units, b.Min.Lat - units}, Point{b.Max.Lon + units, b.Max.Lat + units}}.OnGlobe()
+}

@@ -128,5 +128,5 @@ func (a *API) find(c *call) (*route, error) {
 }
 
 func fits(pattern, segment string) bool {
-	return pattern == segment || segment != "" && strings.HasPrefix(pattern, "{")
+	return pattern == segment || strings.HasPrefix(pattern, "{")
 }

@@ -12,17 +12,17 @@ import (
 
 // areas reads bbox and within.
 func (p *params) areas() (areas []geo.Area) {
-	if bbox := parsed(p, "bbox", func(s string) (geo.BBox, error) { return parseBBox(s, p.crs()) }); bbox.Set {
-		areas = append(areas, bbox.Value)
+	if bbox := parsed(p, "bbox", parseBBox); bbox.Set {
+		areas = append(areas, p.crs().Drawn(bbox.Value))
 	}
 	if text := p.lookup("within"); text.Set && p.err == nil {
-		polygon, err := parsePolygon(text.Value, p.crs())
-		areas, p.err = append(areas, polygon), err
+		polygon, err := parsePolygon(text.Value)
+		areas, p.err = append(areas, p.crs().Drawn(polygon)), err
 	}
 	return areas
 }
 
-func parseBBox(s string, crs geo.CRS) (geo.BBox, error) {
+func parseBBox(s string) (geo.BBox, error) {
 	parts := strings.SplitN(s, ",", 5)
 	if len(parts) != 4 {
 		return geo.BBox{}, errors.New("give four numbers: west,south,east,north")
@@ -38,20 +38,12 @@ func parseBBox(s string, crs geo.CRS) (geo.BBox, error) {
 		}
 		corners[i] = geo.LonLat{Lon: lon, Lat: lat}
 	}
-	southWest, northEast := crs.ToWGS84(corners[0]), crs.ToWGS84(corners[1])
-	// Converting must not turn a thin box inside out.
-	if corners[0].Lon <= corners[1].Lon && southWest.Lon > northEast.Lon {
-		southWest.Lon, northEast.Lon = northEast.Lon, southWest.Lon
-	}
-	if corners[0].Lat <= corners[1].Lat && southWest.Lat > northEast.Lat {
-		southWest.Lat, northEast.Lat = northEast.Lat, southWest.Lat
-	}
-	return geo.NewBBox(southWest.Point(), northEast.Point())
+	return geo.NewBBox(corners[0].Point(), corners[1].Point())
 }
 
 // parsePolygon reads a GeoJSON Polygon or MultiPolygon, or a Feature that has one.
-func parsePolygon(text string, crs geo.CRS) (*geo.Polygon, error) {
-	d := geometryDecoder{crs: crs}
+func parsePolygon(text string) (*geo.Polygon, error) {
+	var d geometryDecoder
 	d.Decoder, d.path = jsontext.NewDecoder(strings.NewReader(text)), []step{{"within", -1}}
 	d.geometry()
 	if err := d.finish(); err != nil {
@@ -64,7 +56,6 @@ func parsePolygon(text string, crs geo.CRS) (*geo.Polygon, error) {
 
 type geometryDecoder struct {
 	decoder
-	crs      geo.CRS
 	parts    [][]geo.Ring
 	vertices int
 }
@@ -128,5 +119,5 @@ func (d *geometryDecoder) position() geo.LonLat {
 	if count < 2 {
 		d.fail("a position is [lon, lat]")
 	}
-	return d.crs.ToWGS84(geo.LonLat{Lon: numbers[0], Lat: numbers[1]})
+	return geo.LonLat{Lon: numbers[0], Lat: numbers[1]}
 }

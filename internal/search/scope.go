@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
@@ -111,10 +112,23 @@ func (s *Service) unknownFields(collections []model.Collection, filter *query.Fi
 			if len(warnings) == mostWarnings || s.catalog.HasHadField(field, collections...) {
 				continue
 			}
-			if warning := fmt.Sprintf("no item has had the field %.80q: check its spelling", field); !slices.Contains(warnings, warning) {
+			if warning := fmt.Sprintf("no item has had the field %.80q: %s", field, advice(field)); !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}
 		}
 	}
 	return warnings
+}
+
+// advice says what may have been meant by a field that does not exist.
+func advice(field string) string {
+	switch lower := strings.ToLower(field); {
+	case lower == "distance" || lower == "distance_m":
+		return "to sort by distance write sort=distance, and to limit it give a radius"
+	case lower == "score":
+		return "to sort by a score, give rank"
+	case strings.HasSuffix(lower, " desc") || strings.HasSuffix(lower, " asc"):
+		return "a sort is ascending, unless a - stands before the name"
+	}
+	return "check its spelling"
 }

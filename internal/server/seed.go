@@ -37,6 +37,9 @@ func (s *Server) importFile(ctx context.Context, path string) error {
 		return err
 	}
 	outcome, err := s.catalog.Import(ctx, collection, file.Patches())
+	if ctx.Err() != nil && outcome.Created+outcome.Updated > 0 {
+		s.config.Log.Warn("the import was interrupted: run it again to complete it", "collection", collection, "file", path)
+	}
 	if err == nil {
 		s.config.Log.Info("imported", "collection", collection, "rows", file.Rows, "created", outcome.Created,
 			"updated", outcome.Updated, "unchanged", outcome.Unchanged, "took", time.Since(start).Round(time.Millisecond))
