@@ -58,6 +58,7 @@ linters:
             - github.com/nearbydb/nearby/internal/geo$
             - github.com/nearbydb/nearby/internal/index$
             - github.com/nearbydb/nearby/internal/model
+            - github.com/nearbydb/nearby/internal/query
             - github.com/nearbydb/nearby/internal/store
           deny: [{ pkg: github.com/nearbydb/nearby, desc: catalog imports no other feature }]
         client:

@@ -33,9 +33,9 @@ type Item struct {
 
 // Collection is a named set of items.
 type Collection struct {
-	Name  string `json:"name"`
-	Kind  string `json:"kind"`
-	Count int    `json:"count"`
+	Name string `json:"name"`
+	Settings
+	Count int `json:"count"`
 }
 
 // Written says what a batch or an import did.
@@ -55,6 +55,20 @@ func collectionPath(name string) string { return "/v1/collections/" + url.PathEs
 
 func itemPath(collection, id string) string {
 	return collectionPath(collection) + "/items/" + url.PathEscape(id)
+}
+
+// Settings are what can be said about a collection. Those left at zero are kept.
+type Settings struct {
+	// Kind is "places" or "live". It never changes.
+	Kind string `json:"kind,omitempty"`
+	// Persist, if false, keeps a live collection's positions in the index only.
+	Persist *bool `json:"persist,omitempty"`
+}
+
+// PutCollection makes a collection, or changes its settings.
+func (c *Client) PutCollection(ctx context.Context, name string, settings Settings) (Collection, error) {
+	made, _, err := callJSON[Collection](ctx, c, request{method: http.MethodPut, path: collectionPath(name)}, settings)
+	return made, err
 }
 
 // Collection describes a collection.

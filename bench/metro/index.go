@@ -16,21 +16,21 @@ var Collection = model.Collection{ID: 1, Name: "places", Kind: model.Places}
 
 // Load puts places into an index all at once, as a server does at its start.
 func Load(ctx context.Context, x index.Index, places []Place) error {
-	return x.Load(ctx, Collection, func(yield func([]model.Entry, error) bool) { yield(entriesOf(places)) })
+	return x.Load(ctx, Collection, func(yield func([]index.Row, error) bool) { yield(rowsOf(places)) })
 }
 
 // Write puts places into an index one after another, as writes do.
 func Write(ctx context.Context, x index.Index, places []Place) error {
-	entries, err := entriesOf(places)
-	changes := make([]index.Change, len(entries))
-	for i := range entries {
-		changes[i].Entry = entries[i]
+	rows, err := rowsOf(places)
+	changes := make([]index.Change, len(rows))
+	for i := range rows {
+		changes[i].Entry = rows[i].Entry
 	}
 	return cmp.Or(err, x.Create(ctx, Collection), x.Apply(ctx, Collection, changes))
 }
 
-func entriesOf(places []Place) ([]model.Entry, error) {
-	entries := make([]model.Entry, len(places))
+func rowsOf(places []Place) ([]index.Row, error) {
+	rows := make([]index.Row, len(places))
 	for i := range places {
 		patch := places[i].Patch()
 		item, err := patch.Whole()
@@ -38,9 +38,9 @@ func entriesOf(places []Place) ([]model.Entry, error) {
 			return nil, err
 		}
 		item.Created, item.Version = model.Version(i+1), model.Version(i+1)
-		entries[i] = item.Entry
+		rows[i].Entry = item.Entry
 	}
-	return entries, nil
+	return rows, nil
 }
 
 // Searcher returns a function that puts q to a filled index.

@@ -19,6 +19,7 @@ type serveCommand struct {
 	Demo      bool     `help:"Serve a made-up city, from a folder of its own within the data folder."`
 	Data      string   `default:"./nearby-data" help:"The folder that holds the database."`
 	HTTP      string   `default:"127.0.0.1:7380" help:"Where to listen for HTTP."`
+	RESP      string   `default:"127.0.0.1:7379" help:"Where to listen for Redis's protocol. Empty for nowhere."`
 	AdminKey  string   `placeholder:"KEY" help:"The key that callers must present. Without one, only this machine can connect."`
 	MaxImport byteSize `default:"8GiB" help:"The largest file to import, unpacked."`
 }
@@ -41,7 +42,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	config := server.Config{
-		DataDir: c.Data, HTTPAddr: c.HTTP, AdminKey: c.AdminKey, MaxImportBytes: int64(c.MaxImport),
+		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, AdminKey: c.AdminKey, MaxImportBytes: int64(c.MaxImport),
 		Files: c.Files, Demo: c.Demo, Version: version(), Log: log,
 	}
 	if c.Demo {
@@ -63,6 +64,9 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	fmt.Println("Nearby is ready at", s.URL())
+	if c.RESP != "" {
+		fmt.Println("Redis clients connect to", s.RESPAddr())
+	}
 	if c.Demo {
 		login := ""
 		if c.AdminKey != "" {

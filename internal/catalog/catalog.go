@@ -2,13 +2,13 @@
 //
 // A write stores its rows and an entry in the change log in one transaction, then applies the
 // change to the index, and only then returns, so that a client finds what it has just written.
+//
+// The positions of live items go the other way: to the index first, and from its feed to SQL.
 package catalog
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
-	"iter"
 	"log/slog"
 	"time"
 
@@ -21,14 +21,15 @@ import (
 type Catalog struct {
 	db       *store.DB
 	index    index.Index
+	now      func() time.Time
 	log      *slog.Logger
-	registry registry
+	registry *registry
 	outbox   outbox
 }
 
 // New returns the catalog in db, which fills an empty index.
-func New(db *store.DB, x index.Index, log *slog.Logger) *Catalog {
-	return &Catalog{db: db, index: x, log: log, registry: registry{named: map[string]*registered{}}}
+func New(db *store.DB, x index.Index, now func() time.Time, log *slog.Logger) *Catalog {
+	return &Catalog{db: db, index: x, now: now, log: log, registry: newRegistry()}
 }
 
 // Load reads the collections, and rebuilds the index from their items.
@@ -48,61 +49,4 @@ func (c *Catalog) Load(ctx context.Context) error {
 	return c.outbox.load(ctx, c.db)
 }
 
-// rebuild fills the index with a collection's items.
-func (c *Catalog) rebuild(ctx context.Context, collection model.Collection) (items int, err error) {
-	if err := c.index.Load(ctx, collection, c.entries(ctx, collection)); err != nil {
-		return 0, err
-	}
-	return c.index.Len(ctx, collection)
-}
-
-// entries yields a collection's entries in batches. It reads ahead on another core.
-func (c *Catalog) entries(ctx context.Context, collection model.Collection) iter.Seq2[[]model.Entry, error] {
-	return func(yield func([]model.Entry, error) bool) {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		batches := make(chan []model.Entry, 4)
-		var err error
-		go func() {
-			defer close(batches)
-			err = c.readEntries(ctx, collection, batches)
-		}()
-		for batch := range batches {
-			if !yield(batch, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
-func (c *Catalog) readEntries(ctx context.Context, collection model.Collection, batches chan<- []model.Entry) error {
-	const batchSize = 4096
-	var batch []model.Entry
-	send := func() error {
-		select {
-		case batches <- batch:
-			batch = make([]model.Entry, 0, len(batch))
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	var packed string
-	err := c.db.Each(ctx, "SELECT entry FROM items WHERE collection_id = ?", store.Args{collection.ID}, func(row *sql.Rows) error {
-		if err := row.Scan(&packed); err != nil {
-			return err
-		}
-		entry, err := model.UnpackEntry(packed)
-		if batch = append(batch, entry); err != nil || len(batch) < batchSize {
-			return err
-		}
-		return send()
-	})
-	if err != nil {
-		return err
-	}
-	return send()
-}
+func (c *Catalog) instant() model.Instant { return model.InstantOf(c.now()) }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -61,7 +62,7 @@ func (r *rig) start(x index.Index) {
 	db, err := store.OpenFolder(r.t.Context(), r.dir)
 	r.check(err)
 	r.flaky = &flakyIndex{Index: x}
-	r.Catalog = New(db, r.flaky, slog.New(slog.DiscardHandler))
+	r.Catalog = New(db, r.flaky, time.Now, slog.New(slog.DiscardHandler))
 	r.check(r.Load(r.t.Context()))
 }
 

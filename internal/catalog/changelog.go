@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"sync"
@@ -14,10 +15,7 @@ import (
 // The change log is an outbox. An entry names the items that a write touched, and stays until the index
 // is known to hold them. To replay one is to apply those items' present rows, which is always harmless.
 
-const (
-	followEvery = 250 * time.Millisecond
-	sweepRows   = 2000
-)
+const followEvery = 250 * time.Millisecond
 
 // outbox sorts the entries that this process knows of, by their versions.
 type outbox struct {
@@ -54,7 +52,7 @@ func (o *outbox) load(ctx context.Context, db *store.DB) error {
 	})
 }
 
-// Follow works off the change log until ctx ends.
+// Follow deletes the collections whose time is up, and works off the change log, until ctx ends.
 func (c *Catalog) Follow(ctx context.Context) {
 	ticker := time.NewTicker(followEvery)
 	defer ticker.Stop()
@@ -63,7 +61,7 @@ func (c *Catalog) Follow(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			err := c.CatchUp(ctx)
+			err := cmp.Or(c.dropEnded(ctx), c.CatchUp(ctx))
 			if err != nil && !failing && ctx.Err() == nil {
 				c.log.Warn("the change log is held up, and will be retried", "error", err)
 			}
@@ -134,26 +132,6 @@ func (c *Catalog) replay(ctx context.Context, entry model.Version) error {
 	return c.index.Apply(ctx, collections[0], changes)
 }
 
-// sweep removes what a deleted collection left, a few rows at a time.
-func (c *Catalog) sweep(ctx context.Context, collection model.CollectionID) error {
-	if err := c.index.Drop(ctx, model.Collection{ID: collection}); err != nil {
-		return err
-	}
-	for _, table := range []store.Table{itemsTable, payloadsTable, fieldsTable} {
-		for more := true; more; {
-			var keys []string
-			err := c.db.Each(ctx, "SELECT "+table.Key[1]+" FROM "+table.Name+" WHERE collection_id = ? LIMIT ?", store.Args{collection, sweepRows},
-				func(row *sql.Rows) error {
-					keys = append(keys, "")
-					return row.Scan(&keys[len(keys)-1])
-				})
-			if more = len(keys) > 0; more && err == nil {
-				err = c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return deleteRows(ctx, tx, table, collection, keys) })
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func logChange(ctx context.Context, tx *store.Tx, entry model.Version, collection model.CollectionID, packedIDs []byte) error {
+	return tx.Exec(ctx, "INSERT INTO changes (version, collection_id, item_ids) VALUES (?, ?, ?)", entry, collection, packedIDs)
 }

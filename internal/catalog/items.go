@@ -18,9 +18,9 @@ type Guard struct {
 
 func (g Guard) check(old model.Item) error {
 	switch {
-	case g.Absent && old.Version != 0:
+	case g.Absent && old.ID != "":
 		return model.Stale.Errorf("", "the item exists already")
-	case g.Exists && old.Version == 0:
+	case g.Exists && old.ID == "":
 		return model.Stale.Errorf("", "the item does not exist")
 	case len(g.Versions) > 0 && !slices.Contains(g.Versions, old.Version):
 		return model.Stale.Errorf("", "the item has changed: read it again and retry")
@@ -28,7 +28,8 @@ func (g Guard) check(old model.Item) error {
 	return nil
 }
 
-// Put makes an item just what p describes. It creates the collection if need be.
+// Put makes an item just what p describes, but a live one stays where it is unless p gives a position.
+// It creates the collection if need be.
 func (c *Catalog) Put(ctx context.Context, collection string, p model.Patch, guard Guard) (model.Item, Outcome, error) {
 	item, err := p.Whole()
 	if err != nil {
@@ -39,11 +40,18 @@ func (c *Catalog) Put(ctx context.Context, collection string, p model.Patch, gua
 		if err := w.openOrCreate(ctx, collection, model.Places); err != nil {
 			return err
 		}
-		found, err := readItems(ctx, w.tx, w.collection.ID, []string{p.ID})
-		if err = cmp.Or(err, guard.check(found[p.ID])); err == nil {
-			item = w.put(item, found[p.ID])
+		found, err := w.wholeItems(ctx, w.tx, w.collection, []string{p.ID})
+		old := found[p.ID]
+		if err = cmp.Or(err, guard.check(old)); err != nil {
+			return err
 		}
-		return err
+		if item.Position.Set {
+			w.place(p.ID, item.Position)
+		} else if w.collection.Kind == model.Live {
+			item.Position = old.Position
+		}
+		item = w.put(item, old)
+		return nil
 	})
 	return item, w.outcome, err
 }
@@ -51,10 +59,13 @@ func (c *Catalog) Put(ctx context.Context, collection string, p model.Patch, gua
 // Patch changes an item that exists.
 func (c *Catalog) Patch(ctx context.Context, collection string, p model.Patch, guard Guard) (item model.Item, _ Outcome, _ error) {
 	outcome, err := c.alter(ctx, collection, p.ID, guard, func(w *write, old model.Item) (err error) {
-		if item, err = p.Apply(old); err == nil {
-			item = w.put(item, old)
+		if item, err = p.Apply(old); err != nil {
+			return err
 		}
-		return err
+		if item = w.put(item, old); p.Moves() {
+			w.place(item.ID, item.Position)
+		}
+		return nil
 	})
 	return item, outcome, err
 }
@@ -73,7 +84,7 @@ func (c *Catalog) alter(ctx context.Context, collection, id string, guard Guard,
 		if err := w.open(ctx, collection); err != nil {
 			return err
 		}
-		old, err := readItem(ctx, w.tx, w.collection, id)
+		old, err := w.wholeItem(ctx, w.tx, w.collection, id)
 		if err = cmp.Or(err, guard.check(old)); err != nil {
 			return err
 		}
@@ -94,13 +105,19 @@ func (c *Catalog) merge(ctx context.Context, collection string, patches []model.
 		if err := w.openOrCreate(ctx, collection, model.Places); err != nil {
 			return err
 		}
-		old, err := readItems(ctx, w.tx, w.collection.ID, idsOf(patches))
+		old, err := w.wholeItems(ctx, w.tx, w.collection, idsOf(patches))
 		if err != nil {
 			return err
 		}
 		items, err := applyPatches(patches, old, blame)
+		moved := map[string]bool{}
+		for i := 0; i < len(patches) && w.collection.Kind == model.Live; i++ {
+			moved[patches[i].ID] = moved[patches[i].ID] || patches[i].Moves()
+		}
 		for _, item := range items {
-			w.put(item, old[item.ID])
+			if w.put(item, old[item.ID]); moved[item.ID] {
+				w.place(item.ID, item.Position)
+			}
 		}
 		return err
 	})

@@ -4,10 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
 	"github.com/nearbydb/nearby/internal/store"
 )
+
+const pageBytes = 32 << 20
 
 const selectItems = `SELECT i.entry, p.data FROM items i
 	LEFT JOIN payloads p ON p.collection_id = i.collection_id AND p.id = i.id
@@ -15,18 +19,20 @@ const selectItems = `SELECT i.entry, p.data FROM items i
 
 // Item returns one item.
 func (c *Catalog) Item(ctx context.Context, collection model.Collection, id string) (model.Item, error) {
-	return readItem(ctx, c.db, collection, id)
+	return c.wholeItem(ctx, c.db, collection, id)
 }
 
 // ItemsByID returns those of the items that exist.
 func (c *Catalog) ItemsByID(ctx context.Context, collection model.Collection, ids []string) (map[string]model.Item, error) {
-	return readItems(ctx, c.db, collection.ID, ids)
+	return c.wholeItems(ctx, c.db, collection, ids)
 }
 
 // Items returns the items whose ids come after the given one, in the order of their bytes, and
 // whether more remain. It stops at limit items, or sooner if they are large.
 func (c *Catalog) Items(ctx context.Context, collection model.Collection, after string, limit int) (items []model.Item, more bool, err error) {
-	const pageBytes = 32 << 20
+	if collection.Kind == model.Live {
+		return c.liveItems(ctx, collection, after, limit)
+	}
 	size, errFull := 0, errors.New("the page is full")
 	scan := scanItems(func(item model.Item) { items, size = append(items, item), size+len(item.Attrs)+len(item.Data) })
 	err = c.db.Each(ctx, selectItems+"i.id > ? ORDER BY i.id LIMIT ?", store.Args{collection.ID, []byte(after), limit + 1},
@@ -42,8 +48,54 @@ func (c *Catalog) Items(ctx context.Context, collection model.Collection, after 
 	return items, false, err
 }
 
-func readItem(ctx context.Context, q store.Querier, collection model.Collection, id string) (model.Item, error) {
-	found, err := readItems(ctx, q, collection.ID, []string{id})
+// liveItems is Items by way of the index, since SQL may not have heard of a live item yet.
+func (c *Catalog) liveItems(ctx context.Context, collection model.Collection, after string, limit int) (items []model.Item, more bool, err error) {
+	last := query.Mark{Keys: []model.Value{model.TextValue(after)}, ID: after, Collection: collection.ID}
+	hits, err := c.index.Search(ctx, collection, &query.Search{Order: query.ByID(), After: &last, Limit: limit + 1}, nil)
+	if err != nil {
+		return nil, false, err
+	}
+	size := 0
+	for part := range slices.Chunk(hits[:min(len(hits), limit)], 64) {
+		if size >= pageBytes {
+			break
+		}
+		var described []string
+		for i := range part {
+			if part[i].Version != 0 {
+				described = append(described, part[i].ID)
+			}
+		}
+		stored, err := readItems(ctx, c.db, collection.ID, described)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, hit := range part {
+			data := stored[hit.ID].Data
+			items, size = append(items, model.Item{Entry: hit.Entry, Data: data}), size+len(hit.Attrs)+len(data)
+		}
+	}
+	return items, len(items) < len(hits), nil
+}
+
+// wholeItems is readItems, with the positions that only the index knows.
+func (c *Catalog) wholeItems(ctx context.Context, q store.Querier, collection model.Collection, ids []string) (map[string]model.Item, error) {
+	items, err := readItems(ctx, q, collection.ID, ids)
+	if err != nil || collection.Kind != model.Live {
+		return items, err
+	}
+	entries, err := c.index.Get(ctx, collection, ids...)
+	for _, e := range entries {
+		if item := items[e.ID]; e.Position.Set {
+			item.ID, item.Position = e.ID, e.Position
+			items[e.ID] = item
+		}
+	}
+	return items, err
+}
+
+func (c *Catalog) wholeItem(ctx context.Context, q store.Querier, collection model.Collection, id string) (model.Item, error) {
+	found, err := c.wholeItems(ctx, q, collection, []string{id})
 	item, ok := found[id]
 	if err == nil && !ok {
 		err = model.NoItem(collection.Name, id)
@@ -54,8 +106,8 @@ func readItem(ctx context.Context, q store.Querier, collection model.Collection,
 func readItems(ctx context.Context, q store.Querier, collection model.CollectionID, ids []string) (map[string]model.Item, error) {
 	found := map[string]model.Item{}
 	scan := scanItems(func(item model.Item) { found[item.ID] = item })
-	err := store.ForIDs(selectItems+"i.id IN", store.Args{collection}, ids, func(query string, args store.Args) error {
-		return q.Each(ctx, query, args, scan)
+	err := store.ForIDs(selectItems+"i.id IN", store.Args{collection}, ids, func(statement string, args store.Args) error {
+		return q.Each(ctx, statement, args, scan)
 	})
 	return found, err
 }

@@ -15,11 +15,16 @@ import (
 type registry struct {
 	mu    sync.RWMutex
 	named map[string]*registered
+	byID  map[model.CollectionID]*registered
 }
 
 type registered struct {
 	model.Collection
 	fields map[string]bool
+}
+
+func newRegistry() *registry {
+	return &registry{named: map[string]*registered{}, byID: map[model.CollectionID]*registered{}}
 }
 
 func (c *Catalog) loadRegistry(ctx context.Context) ([]model.Collection, error) {
@@ -28,44 +33,76 @@ func (c *Catalog) loadRegistry(ctx context.Context) ([]model.Collection, error) 
 		return nil, err
 	}
 	for _, collection := range collections {
-		c.registry.add(collection)
+		c.registry.put(collection)
 	}
-	return collections, c.db.Each(ctx, "SELECT c.name, f.name FROM fields f JOIN collections c ON c.id = f.collection_id", nil,
-		func(row *sql.Rows) error {
-			var collection, field string
-			err := row.Scan(&collection, &field)
-			c.registry.addFields(collection, []string{field})
-			return err
-		})
+	return collections, c.db.Each(ctx, "SELECT collection_id, name FROM fields", nil, func(row *sql.Rows) error {
+		var collection model.CollectionID
+		var field string
+		err := row.Scan(&collection, &field)
+		c.registry.addFields(collection, []string{field})
+		return err
+	})
 }
 
-func (r *registry) add(c model.Collection) {
+// put adds a collection, or takes its new name and settings.
+func (r *registry) put(c model.Collection) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.named[c.Name] = &registered{c, map[string]bool{}}
+	entry := r.byID[c.ID]
+	if entry == nil {
+		entry = &registered{fields: map[string]bool{}}
+	} else {
+		delete(r.named, entry.Name)
+	}
+	entry.Collection, r.byID[c.ID], r.named[c.Name] = c, entry, entry
 }
 
-func (r *registry) remove(name string) {
+func (r *registry) remove(id model.CollectionID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.named, name)
+	if entry := r.byID[id]; entry != nil {
+		delete(r.named, entry.Name)
+		delete(r.byID, id)
+	}
 }
 
-func (r *registry) addFields(collection string, fields []string) {
+func (r *registry) addFields(collection model.CollectionID, fields []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if found := r.named[collection]; found != nil {
+	if found := r.byID[collection]; found != nil {
 		for _, field := range fields {
 			found.fields[strings.Clone(field)] = true
 		}
 	}
 }
 
+// where returns the collections that meet a condition, in no order.
+func (r *registry) where(meets func(*model.Collection) bool) (found []model.Collection) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, entry := range r.byID {
+		if meets(&entry.Collection) {
+			found = append(found, entry.Collection)
+		}
+	}
+	return found
+}
+
+func (r *registry) ended(now model.Instant) []model.Collection {
+	return r.where(func(c *model.Collection) bool { return c.Ends.Passed(now) })
+}
+
+// All returns every collection, in no order.
+func (c *Catalog) All() []model.Collection {
+	now := c.instant()
+	return c.registry.where(func(c *model.Collection) bool { return !c.Ends.Passed(now) })
+}
+
 // Collection returns the collection of a name.
 func (c *Catalog) Collection(name string) (model.Collection, error) {
 	c.registry.mu.RLock()
 	defer c.registry.mu.RUnlock()
-	if found := c.registry.named[name]; found != nil {
+	if found := c.registry.named[name]; found != nil && (found.Ends == 0 || !found.Ends.Passed(c.instant())) {
 		return found.Collection, nil
 	}
 	return model.Collection{}, model.NoCollection(name)
@@ -76,7 +113,7 @@ func (c *Catalog) HasHadField(field string, collections ...model.Collection) boo
 	c.registry.mu.RLock()
 	defer c.registry.mu.RUnlock()
 	return slices.ContainsFunc(collections, func(collection model.Collection) bool {
-		found := c.registry.named[collection.Name]
-		return found != nil && found.ID == collection.ID && found.fields[field]
+		found := c.registry.byID[collection.ID]
+		return found != nil && found.fields[field]
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/store"
@@ -31,12 +32,13 @@ type write struct {
 	version    model.Version // the last one used
 	collection model.Collection
 	created    bool
-	dropped    bool
+	dropped    []model.Collection
 	outcome    Outcome
 
 	changes     []index.Change
-	payloads    store.Args // cells of payloadsTable
-	unloadedIDs []string   // of items that lose their payload
+	reports     []index.Report // the positions of live items
+	payloads    store.Args     // cells of payloadsTable
+	unloadedIDs []string       // of items that lose their payload
 }
 
 // run calls body, which may change up to n items, each once. It stores what body staged, and applies it to the index.
@@ -50,7 +52,10 @@ func (w *write) run(ctx context.Context, n int, body func(context.Context) error
 		if err := body(ctx); err != nil {
 			return err
 		}
-		return w.flush(ctx)
+		if err := w.flush(ctx); err != nil {
+			return err
+		}
+		return w.movePositions(ctx)
 	})
 	if err == nil {
 		w.publish(context.WithoutCancel(ctx))
@@ -67,17 +72,21 @@ func (w *write) nextVersion() model.Version {
 func (w *write) put(item, old model.Item) model.Item {
 	item.Created, item.Version = old.Created, old.Version
 	sameData := bytes.Equal(item.Data, old.Data)
-	if item.Entry == old.Entry && sameData {
+	if item.Entry == old.Entry && sameData && old.Version != 0 {
 		w.outcome.Unchanged++
 		return item
 	}
-	if item.Version = w.nextVersion(); old.Version == 0 {
+	if item.Version = w.nextVersion(); old.ID == "" {
 		item.Created = item.Version
 		w.outcome.Created++
 	} else {
 		w.outcome.Updated++
 	}
-	w.changes = append(w.changes, index.Change{Entry: item.Entry})
+	change := index.Change{Entry: item.Entry}
+	if w.collection.Kind == model.Live {
+		change.Created, change.Position = 0, model.Optional[geo.Point]{}
+	}
+	w.changes = append(w.changes, change)
 	switch {
 	case sameData:
 	case item.Data == nil:
@@ -88,8 +97,18 @@ func (w *write) put(item, old model.Item) model.Item {
 	return item
 }
 
+// place stages a live item's position, which put leaves alone.
+func (w *write) place(id string, position model.Optional[geo.Point]) {
+	if w.collection.Kind == model.Live {
+		w.reports = append(w.reports, index.Report{Fix: index.Fix{ID: id, Position: position, At: w.instant()}})
+	}
+}
+
 // delete stages the removal of an item.
 func (w *write) delete(old model.Item) {
+	if w.place(old.ID, model.Optional[geo.Point]{}); old.Version == 0 {
+		return
+	}
 	w.changes = append(w.changes, index.Change{Entry: model.Entry{ID: old.ID, Version: w.nextVersion()}, Deleted: true})
 	if old.Data != nil {
 		w.unloadedIDs = append(w.unloadedIDs, old.ID)
@@ -98,9 +117,7 @@ func (w *write) delete(old model.Item) {
 
 // flush stores what was staged, and its entry in the change log.
 func (w *write) flush(ctx context.Context) error {
-	if w.dropped {
-		w.nextVersion()
-	} else if len(w.changes) == 0 {
+	if len(w.changes) == 0 {
 		return nil
 	}
 	var deletedIDs []string
@@ -124,7 +141,7 @@ func (w *write) flush(ctx context.Context) error {
 			return err
 		}
 	}
-	return w.tx.Exec(ctx, "INSERT INTO changes (version, collection_id, item_ids) VALUES (?, ?, ?)", w.version, w.collection.ID, packedIDs)
+	return logChange(ctx, w.tx, w.version, w.collection.ID, packedIDs)
 }
 
 // deleteRows deletes from a table whose key is a collection and one more column.
@@ -147,17 +164,17 @@ func (w *write) noteFields(ctx context.Context) error {
 		cells = append(cells, w.collection.ID, []byte(name))
 	}
 	if len(fresh) > 0 {
-		w.tx.OnCommit(func() { w.registry.addFields(w.collection.Name, fresh) })
+		w.tx.OnCommit(func() { w.registry.addFields(w.collection.ID, fresh) })
 	}
 	return w.tx.Upsert(ctx, fieldsTable, cells)
 }
 
 // publish brings the index up to date with the committed write, or leaves that to Follow.
 func (w *write) publish(ctx context.Context) {
-	if w.dropped {
-		_ = w.index.Drop(ctx, w.collection) // Follow drops it again as it sweeps, and reports a failure.
-		w.outbox.note(w.version, false)
-	} else if len(w.changes) > 0 {
+	for _, collection := range w.dropped {
+		_ = w.index.Drop(ctx, collection) // Follow drops it again as it sweeps, and reports a failure.
+	}
+	if len(w.changes) > 0 {
 		err := w.index.Apply(ctx, w.collection, w.changes)
 		w.outcome.Pending = err != nil && !model.NotFound.Has(err)
 		w.outbox.note(w.version, !w.outcome.Pending)

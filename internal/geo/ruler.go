@@ -12,6 +12,8 @@ type Model uint8
 const (
 	Sphere Model = iota
 	Ellipsoid
+	// snapped is the sphere as Redis has it, with every point in the middle of its Geohash.
+	snapped
 )
 
 // ParseModel reads "sphere" or "ellipsoid".
@@ -49,6 +51,8 @@ var tolerances = [...]tolerance{
 	Sphere: {1 - slack, 1 + slack, 0},
 	// The ellipsoid's radius of curvature runs from 6,335,439 m to 6,399,594 m.
 	Ellipsoid: {0.9941, 1.0043, 1e-4},
+	// Snapping moves a point by less than half a metre. Near the antipode, rounding adds as much again.
+	snapped: {1 - 1e-7, 1 + 1e-7, 0.5},
 }
 
 // Ruler measures from one centre under one model. Besides exact distances it gives
@@ -72,6 +76,16 @@ func NewRuler(centre Point, model Model) Ruler {
 	}
 }
 
+// Ruler returns a ruler that measures from s's centre as Redis does.
+func (s *Shape) Ruler() Ruler {
+	return Ruler{
+		origin:    newOrigin(s.Centre.Lon*UnitsPerDegree, s.Centre.Lat*UnitsPerDegree),
+		tolerance: tolerances[snapped],
+		centre:    s.Centre,
+		model:     snapped,
+	}
+}
+
 // AtHeight returns a ruler whose centre is at alt, and that counts differences in height.
 func (r Ruler) AtHeight(alt Meters) Ruler {
 	r.alt, r.climbs = alt, true
@@ -86,19 +100,37 @@ func (r *Ruler) Climbs() bool { return r.climbs }
 
 // To returns the distance to p at height alt.
 func (r *Ruler) To(p Point, alt Meters) Meters {
-	d := r.Surface(p, r.Hav(p))
+	d := r.Surface(p)
 	if r.climbs {
 		return d.WithClimb(alt - r.alt)
 	}
 	return d
 }
 
-// Surface returns the distance to p, whose Hav is h, leaving height aside.
-func (r *Ruler) Surface(p Point, h Hav) Meters {
-	if r.model == Sphere {
-		return h.Meters()
+// Surface returns the distance to p, leaving height aside.
+func (r *Ruler) Surface(p Point) Meters {
+	switch r.model {
+	case Sphere:
+		return r.Hav(p).Meters()
+	case snapped:
+		return r.toSnapped(p.Snapped())
+	default:
+		return ellipsoidDistance(r.centre, p.Degrees())
 	}
-	return r.model.Distance(r.centre, p.Degrees())
+}
+
+// toSnapped is RedisDistance but for its last few bits, and far quicker. It must subtract just as
+// that does: there lies nearly all of Redis's rounding error, which shows in four decimals.
+func (r *Ruler) toSnapped(q LonLat) Meters {
+	a, b := (radians(q.Lat)-radians(r.centre.Lat))/2, (radians(q.Lon)-radians(r.centre.Lon))/2
+	if a*a < smallAngle*smallAngle && b*b < smallAngle*smallAngle {
+		return r.havNear(a, b).Meters()
+	}
+	h := Hav(square(math.Sin(a)) + r.cos*math.Cos(radians(q.Lat))*square(math.Sin(b)))
+	if h > 0.999 { // where the last bits count for much
+		return RedisDistance(r.centre, q)
+	}
+	return h.Meters()
 }
 
 // Reach returns a Hav that no point within d exceeds.
@@ -128,7 +160,7 @@ func (r *Ruler) Between(h Hav) (near, far Meters) {
 // For a box of one point it is exact, so that ties between items on one spot can be pruned.
 func (r *Ruler) Nearest(box Box, h Hav) Meters {
 	if box.Min == box.Max {
-		return r.Surface(box.Min, r.Hav(box.Min))
+		return r.Surface(box.Min)
 	}
 	bound := max(r.AtLeast(h), 0)
 	if r.model != Ellipsoid {
@@ -146,7 +178,7 @@ func (r *Ruler) Nearest(box Box, h Hav) Meters {
 // Farthest returns an upper bound on the distance to any point of box. Like Nearest, it is exact for one point.
 func (r *Ruler) Farthest(box Box) Meters {
 	if box.Min == box.Max && !r.climbs {
-		return r.Surface(box.Min, r.Hav(box.Min))
+		return r.Surface(box.Min)
 	}
 	return r.AtMost(r.MaxHav(box))
 }

@@ -51,8 +51,13 @@ func (o *origin) Hav(p Point) Hav {
 	if b >= smallAngle || a*a >= smallAngle*smallAngle {
 		return o.havAt(dx, y)
 	}
+	return o.havNear(a, b)
+}
+
+// havNear returns the haversine across half-angles of a in latitude and b in longitude, both of them small.
+func (o *origin) havNear(a, b float64) Hav {
 	sinA, cosA := smallSin(a), 1-a*a*(0.5-a*a*(1.0/24))
-	cos := o.cos*(1-2*sinA*sinA) - 2*o.sin*sinA*cosA // of p's latitude, by the angle sum
+	cos := o.cos*(1-2*sinA*sinA) - 2*o.sin*sinA*cosA // of the far latitude, by the angle sum
 	return Hav(sinA*sinA + o.cos*cos*square(smallSin(b)))
 }
 
@@ -64,12 +69,7 @@ func (o *origin) havAt(dx, y float64) Hav {
 
 // MinHav returns a lower bound on Hav over box. It is tight, unless a rough one already exceeds enough or the box is near.
 func (o *origin) MinHav(box Box, enough Hav) Hav {
-	west, east := float64(box.Min.Lon), float64(box.Max.Lon)
-	south, north := float64(box.Min.Lat), float64(box.Max.Lat)
-	dx := 0.0
-	if o.x < west || o.x > east {
-		dx = lesser(lonGap(west, o.x), lonGap(east, o.x))
-	}
+	south, north, dx := float64(box.Min.Lat), float64(box.Max.Lat), leastLonGap(o.x, box)
 	a := greater(greater(south-o.y, o.y-north), 0) * (radiansPerUnit / 2)
 	b := dx * (radiansPerUnit / 2)
 
@@ -91,12 +91,7 @@ func (o *origin) MinHav(box Box, enough Hav) Hav {
 
 // MaxHav returns an upper bound on Hav over box.
 func (o *origin) MaxHav(box Box) Hav {
-	west, east := float64(box.Min.Lon), float64(box.Max.Lon)
-	south, north := float64(box.Min.Lat), float64(box.Max.Lat)
-	dx := greater(lonGap(west, o.x), lonGap(east, o.x))
-	if opposite := o.x - math.Copysign(halfTurn, o.x); west <= opposite && opposite <= east {
-		dx = halfTurn
-	}
+	south, north, dx := float64(box.Min.Lat), float64(box.Max.Lat), greatestLonGap(o.x, box)
 	a, b := greater(north-o.y, o.y-south)*(radiansPerUnit/2), dx*(radiansPerUnit/2)
 	if a < smallAngle && b < smallAngle {
 		return Hav(a*a+o.cos*(o.cos+2*a)*b*b) * (1 + slack)
@@ -115,6 +110,22 @@ func lonGap(a, b float64) float64 {
 		return fullTurn - gap
 	}
 	return gap
+}
+
+func leastLonGap(x float64, box Box) float64 {
+	west, east := float64(box.Min.Lon), float64(box.Max.Lon)
+	if west <= x && x <= east {
+		return 0
+	}
+	return lesser(lonGap(west, x), lonGap(east, x))
+}
+
+func greatestLonGap(x float64, box Box) float64 {
+	west, east := float64(box.Min.Lon), float64(box.Max.Lon)
+	if opposite := x - math.Copysign(halfTurn, x); west <= opposite && opposite <= east {
+		return halfTurn
+	}
+	return greater(lonGap(west, x), lonGap(east, x))
 }
 
 // cosLat is exactly zero at the poles, where every longitude is the same place.

@@ -10,13 +10,15 @@ import (
 )
 
 type collectionSettings struct {
-	Kind string `json:"kind,omitempty" enum:"places" doc:"It never changes. The default is places."`
+	Kind    string `json:"kind,omitempty" enum:"places,live" doc:"It never changes. The default is places."`
+	Persist *bool  `json:"persist,omitempty" doc:"Whether a live collection's positions are stored, as they are by default, or kept in the index only."`
 }
 
 type collection struct {
-	Name  string `json:"name"`
-	Kind  string `json:"kind"`
-	Count int    `json:"count" doc:"The number of items."`
+	Name    string `json:"name"`
+	Kind    string `json:"kind"`
+	Persist *bool  `json:"persist,omitempty" doc:"Of a live collection."`
+	Count   int    `json:"count" doc:"The number of items."`
 }
 
 type collectionList struct {
@@ -46,7 +48,11 @@ func (a *API) collectionRoutes() []route {
 
 func (a *API) present(c *call, stored model.Collection) (collection, error) {
 	count, err := a.Catalog.Count(c.context(), stored)
-	return collection{stored.Name, string(stored.Kind), count}, err
+	shown := collection{Name: stored.Name, Kind: string(stored.Kind), Count: count}
+	if stored.Kind == model.Live {
+		shown.Persist = new(!stored.Fleeting)
+	}
+	return shown, err
 }
 
 func (a *API) sendCollection(c *call, status int, stored model.Collection) error {
@@ -97,10 +103,12 @@ func (a *API) putCollection(c *call) error {
 				kind, err := model.ParseKind(d.text())
 				settings.Kind = kind
 				d.check(err)
+			case "persist":
+				settings.Persist = model.Some(d.flag())
 			case "name", "count": // so that what GET returns can be sent back
 				d.raw()
 			default:
-				d.unknown("a collection has the setting kind")
+				d.unknown("a collection has the settings kind and persist")
 			}
 		}
 	})

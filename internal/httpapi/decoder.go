@@ -125,6 +125,8 @@ func (d *decoder) literal(kinds, what string) string {
 
 func (d *decoder) text() string { return d.literal(`"`, "text, in quotes") }
 
+func (d *decoder) flag() bool { return d.literal("tf", "true or false") == "true" }
+
 // scalar reads text, a number or a boolean, as text.
 func (d *decoder) scalar() string { return d.literal(`"0tf`, "text, a number, true or false") }
 

@@ -1,20 +1,26 @@
 package model
 
+import "time"
+
 // CollectionID identifies a collection. One that is deleted and made again gets a new id.
 type CollectionID uint64
 
 // Kind says how a collection's items are kept. It never changes.
 type Kind string
 
-// Places are items whose every write is durable before it is acknowledged.
-const Places Kind = "places"
+const (
+	// Places are items whose every write is durable before it is acknowledged.
+	Places Kind = "places"
+	// Live items move often. Their positions go to the index first, and reach the database from there.
+	Live Kind = "live"
+)
 
 // ParseKind reads the name of a kind.
 func ParseKind(s string) (Kind, error) {
-	if Kind(s) == Places {
-		return Places, nil
+	if kind := Kind(s); kind == Places || kind == Live {
+		return kind, nil
 	}
-	return "", Invalid.Errorf("", "%.40q is not a kind of collection: use places", s)
+	return "", Invalid.Errorf("", "%.40q is not a kind of collection: use places or live", s)
 }
 
 // Collection is a named set of items.
@@ -22,4 +28,17 @@ type Collection struct {
 	ID   CollectionID
 	Name string
 	Kind Kind
+	// Fleeting says that a live collection's positions stay in the index only: its persist setting is false.
+	Fleeting bool
+	// Ends is when a live collection is deleted, or zero for never.
+	Ends Instant
 }
+
+// Instant is a time, in milliseconds since 1970.
+type Instant int64
+
+// InstantOf returns t as an Instant.
+func InstantOf(t time.Time) Instant { return Instant(t.UnixMilli()) }
+
+// Passed reports whether a deadline, which is zero for none, has come by now.
+func (deadline Instant) Passed(now Instant) bool { return deadline != 0 && deadline <= now }

@@ -33,8 +33,8 @@ func (o Optional[T]) Or(fallback T) T {
 type Entry struct {
 	ID       string
 	Attrs    Attrs
-	Created  Version // of the write that made the item; it breaks ties
-	Version  Version // of the last write that changed it
+	Created  Version // of the write that made the item, which breaks ties; zero in a live collection
+	Version  Version // of the last write that changed it; zero for a live item that has only a position
 	Position Optional[geo.Point]
 }
 

@@ -56,6 +56,9 @@ func (p *Patch) Whole() (Item, error) {
 	return bare.Apply(Item{Data: p.Data})
 }
 
+// Moves reports whether p says anything of the position.
+func (p *Patch) Moves() bool { return p.Position.Set || p.Nudge != nil }
+
 // Size returns about how many bytes p holds.
 func (p *Patch) Size() int {
 	size := len(p.ID) + len(p.Name.Value) + len(p.Data)

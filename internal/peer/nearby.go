@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,17 +26,19 @@ func BuildNearby(dir string) (string, error) {
 // Nearby is a running `nearby serve`.
 type Nearby struct {
 	*Process
-	Client *client.Client
+	Client   *client.Client
+	RESPAddr string
 }
 
 // StartNearby serves the data folder dir/data, and returns once the server is ready.
 func StartNearby(binary, dir string, args ...string) (*Nearby, error) {
-	addr, err := FreeAddr()
-	if err != nil {
+	addr, httpErr := FreeAddr()
+	respAddr, err := FreeAddr()
+	if err = cmp.Or(httpErr, err); err != nil {
 		return nil, err
 	}
-	n := &Nearby{Client: client.New(addr, "")}
-	cmd := exec.Command(binary, append([]string{"serve", "--data", filepath.Join(dir, "data"), "--http", addr}, args...)...)
+	n := &Nearby{Client: client.New(addr, ""), RESPAddr: respAddr}
+	cmd := exec.Command(binary, append([]string{"serve", "--data", filepath.Join(dir, "data"), "--http", addr, "--resp", respAddr}, args...)...)
 	n.Process, err = start(cmd, dir, addr, syscall.SIGTERM, func() error { return n.Client.Ready(context.Background()) })
 	return n, err
 }

@@ -30,6 +30,7 @@ type measure interface {
 
 // Summary is what an index knows of a set of items without reading them.
 type Summary struct {
+	Box       geo.Box    // holds their positions
 	Near, Far geo.Meters // bounds on their distances
 	Fields    []Range    // one for each of the order's Fields
 }
@@ -46,6 +47,20 @@ var nearestFirst = []key{{measure: distance{}}}
 
 // ByDistance returns the order of the nearest first.
 func ByDistance() Order { return Order{keys: nearestFirst} }
+
+var farthestFirst = []key{{distance{}, true}}
+
+// ByDistanceDescending returns the order of the farthest first.
+func ByDistanceDescending() Order { return Order{keys: farthestFirst} }
+
+// ByID returns the order of the ids' bytes.
+func ByID() Order { return Order{keys: []key{{measure: sortedSubject{kind: idSubject}}}} }
+
+// ByScore returns the order of a Redis sorted set: by the score of the position, and then by id.
+// The selection must be spatial.
+func ByScore(descending bool) Order {
+	return Order{keys: []key{{score{}, descending}, {sortedSubject{kind: idSubject}, descending}}}
+}
 
 // ParseSort reads a list of keys such as "-rating,distance".
 func ParseSort(list string) (Order, error) {
@@ -165,6 +180,17 @@ func (distance) bound(s *Summary, descending, last bool) model.Value {
 		return model.NumberValue(float64(s.Far))
 	}
 	return model.NumberValue(float64(s.Near))
+}
+
+type score struct{}
+
+func (score) of(h *Hit) model.Value { return model.NumberValue(h.Position.Value.Geohash().Score()) }
+
+func (score) bound(s *Summary, descending, last bool) model.Value {
+	if descending != last {
+		return model.NumberValue(s.Box.Max.Geohash().Score())
+	}
+	return model.NumberValue(s.Box.Min.Geohash().Score())
 }
 
 type sortedSubject Subject

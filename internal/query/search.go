@@ -5,6 +5,8 @@
 package query
 
 import (
+	"slices"
+
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 )
@@ -29,6 +31,17 @@ type Selection struct {
 	Areas  []geo.Area
 	Tags   []string
 	Filter *Filter // may be nil
+}
+
+// CheckTags returns an error unless a selection may ask for tags.
+func CheckTags(tags []string) error {
+	switch {
+	case len(tags) > model.MaxTags:
+		return model.Invalid.Errorf("", "there are more than the limit of %d", model.MaxTags)
+	case slices.Contains(tags, ""):
+		return model.Invalid.Errorf("", "must not be empty")
+	}
+	return nil
 }
 
 // Spatial reports whether only items with a position can match.

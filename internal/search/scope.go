@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,12 +45,8 @@ func (s *Scope) check() error {
 		return needsCentre("radius")
 	case s.Alt.Set && !s.centred():
 		return needsCentre("alt")
-	case len(s.Tags) > model.MaxTags:
-		return model.Invalid.Errorf("tag", "there are more than the limit of %d", model.MaxTags)
-	case slices.Contains(s.Tags, ""):
-		return model.Invalid.Errorf("tag", "must not be empty")
 	}
-	return model.CheckAltitude("alt", s.Alt.Value)
+	return cmp.Or(model.InField("tag", query.CheckTags(s.Tags)), model.CheckAltitude("alt", s.Alt.Value))
 }
 
 // resolve looks up what scope names.
@@ -89,15 +86,16 @@ func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Se
 }
 
 func (s *Service) positionOf(ctx context.Context, collection model.Collection, id string) (geo.Point, error) {
-	entry, found, err := s.index.Get(ctx, collection, id)
+	found, err := s.index.Get(ctx, collection, id)
 	switch {
 	case err != nil:
-	case !found:
+		return geo.Point{}, err
+	case found[0].ID == "":
 		err = model.InField("from", model.NoItem(collection.Name, id))
-	case !entry.Position.Set:
+	case !found[0].Position.Set:
 		err = model.Invalid.Errorf("from", "item %.80q has no position", id)
 	}
-	return entry.Position.Value, err
+	return found[0].Position.Value, err
 }
 
 // unknownFields returns a warning for each field, of the filter or the others, that no item has had.

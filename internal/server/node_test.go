@@ -36,7 +36,7 @@ func onEachBackEnd(t *testing.T, test func(*testing.T, *node), adjust ...func(*s
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			n := &node{t: t, config: deploy(t)}
-			n.config.HTTPAddr, n.config.Log = "127.0.0.1:0", slog.New(slog.NewTextHandler(t.Output(), nil))
+			n.config.HTTPAddr, n.config.RESPAddr, n.config.Log = "127.0.0.1:0", "127.0.0.1:0", slog.New(slog.NewTextHandler(t.Output(), nil))
 			n.config.Now = func() time.Time { return epoch.Add(time.Duration(n.elapsed.Load())) }
 			for _, change := range adjust {
 				change(&n.config)

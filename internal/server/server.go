@@ -16,13 +16,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/geofile"
 	"github.com/nearbydb/nearby/internal/httpapi"
 	"github.com/nearbydb/nearby/internal/index/memory"
+	"github.com/nearbydb/nearby/internal/keyspace"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/respapi"
 	"github.com/nearbydb/nearby/internal/search"
 	"github.com/nearbydb/nearby/internal/store"
+	"github.com/nearbydb/nearby/internal/tracking"
 )
 
 // drainTime is how long requests under way get to finish when the server stops.
@@ -32,6 +36,7 @@ const drainTime = 25 * time.Second
 type Config struct {
 	DataDir        string
 	HTTPAddr       string
+	RESPAddr       string // of the Redis protocol; none if empty
 	AdminKey       string
 	MaxImportBytes int64    // geofile.DefaultMaxBytes if zero
 	Files          []string // to import before the server is ready
@@ -43,12 +48,15 @@ type Config struct {
 
 // Server is a running Nearby.
 type Server struct {
-	config  Config
-	db      *store.DB
-	catalog *catalog.Catalog
-	http    *http.Server
-	url     string
-	ready   atomic.Bool
+	config   Config
+	db       *store.DB
+	catalog  *catalog.Catalog
+	tracker  *tracking.Tracker
+	http     *http.Server
+	resp     *respapi.Server // may be nil
+	respAddr string
+	url      string
+	ready    atomic.Bool
 
 	failed chan error // a listener's end
 	stop   context.CancelFunc
@@ -61,26 +69,53 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	address, err := resolve("--http", config.HTTPAddr, config.AdminKey)
-	if err != nil {
+	httpAddress, httpErr := resolve("--http", config.HTTPAddr, config.AdminKey)
+	respAddress, respErr := resolve("--resp", config.RESPAddr, config.AdminKey)
+	if config.RESPAddr == "" {
+		respAddress, respErr = nil, nil
+	}
+	if err := cmp.Or(httpErr, respErr); err != nil {
 		return nil, err
 	}
 	db, err := store.OpenFolder(ctx, config.DataDir)
 	if err != nil {
 		return nil, err
 	}
+	s := &Server{config: config, db: db, failed: make(chan error, 2), stop: func() {}}
+	if err := s.open(httpAddress, respAddress); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+// open wires the parts together, and opens the front doors.
+func (s *Server) open(httpAddress, respAddress *net.TCPAddr) error {
+	config := &s.config
 	spool := filepath.Join(config.DataDir, "nearby-uploads")
 	if err := cmp.Or(os.RemoveAll(spool), os.Mkdir(spool, 0o700)); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return err
 	}
-	listener, err := listen("--http", address)
+	listener, err := listen("--http", httpAddress)
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return err
 	}
+	s.url = "http://" + listener.Addr().String()
 
 	index := memory.New()
-	s := &Server{config: config, db: db, url: "http://" + listener.Addr().String(), failed: make(chan error, 1), stop: func() {}}
-	s.catalog = catalog.New(db, index, config.Log)
+	s.catalog = catalog.New(s.db, index, config.Now, config.Log)
+	s.tracker = tracking.New(s.db, s.catalog, index, config.Log)
+	if respAddress != nil {
+		respListener, err := listen("--resp", respAddress)
+		if err != nil {
+			return errors.Join(err, listener.Close())
+		}
+		s.respAddr = respListener.Addr().String()
+		s.resp = respapi.New(respapi.Config{
+			Keys:  keyspace.New(s.catalog, index, s.tracker, cache.NewLocalShelf(config.Now), config.Now),
+			Ready: s.checkReady, AdminKey: config.AdminKey, Version: config.Version, Log: config.Log,
+		}, respListener)
+		s.tasks.Go(func() { s.failed <- s.resp.Serve() })
+	}
 	s.http = &http.Server{
 		Handler: httpapi.New(httpapi.Config{
 			Catalog: s.catalog, Search: search.New(s.catalog, index), Ready: s.checkReady,
@@ -92,7 +127,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
 	}
 	s.tasks.Go(func() { s.failed <- s.http.Serve(listener) })
-	return s, nil
+	return nil
 }
 
 // resolve reads a flag's address, which must be a loopback one unless there is a key.
@@ -118,6 +153,9 @@ func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
 // URL returns where the server answers HTTP.
 func (s *Server) URL() string { return s.url }
 
+// RESPAddr returns where the server speaks Redis's protocol, if it does.
+func (s *Server) RESPAddr() string { return s.respAddr }
+
 func (s *Server) checkReady() error {
 	if !s.ready.Load() {
 		return model.Unavailable.Errorf("", "the server is loading its data: retry when /readyz answers 200")
@@ -133,11 +171,13 @@ func (s *Server) Load(ctx context.Context) error {
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
 	s.tasks.Go(func() { s.catalog.Follow(background) })
+	s.tasks.Go(func() { s.tracker.Follow(background) })
 	if err := s.seed(ctx); err != nil {
 		return err
 	}
 	s.ready.Store(true)
 	s.tasks.Go(debug.FreeOSMemory) // Loading needs far more than serving does.
+	s.tasks.Go(func() { trimMemory(background) })
 	return nil
 }
 
@@ -151,15 +191,20 @@ func (s *Server) Wait(ctx context.Context) error {
 	}
 }
 
-// Close lets the requests under way finish, and releases the data folder.
+// Close lets the requests under way finish, stores the last positions, and releases the data folder.
 func (s *Server) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
+	var doors sync.WaitGroup
+	if s.resp != nil {
+		doors.Go(func() { s.resp.Shutdown(ctx) })
+	}
 	if s.http.Shutdown(ctx) != nil {
 		s.config.Log.Warn("cutting off the requests that are still running", "waited", drainTime)
 		_ = s.http.Close() // Its listener is closed already.
 	}
+	doors.Wait()
 	s.stop()
 	s.tasks.Wait()
-	return s.db.Close()
+	return errors.Join(s.tracker.Flush(context.Background()), s.db.Close())
 }

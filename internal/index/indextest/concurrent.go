@@ -2,6 +2,7 @@ package indextest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,10 +18,14 @@ func testAmidWrites(m *mirror, seed uint64) {
 	const stillPrefix = "still"
 	w := NewWorld(seed)
 	var changes []index.Change
+	var reports []index.Report
 	for i := range 5000 {
-		changes = append(changes, m.put(w.Patch(stillPrefix+strconv.Itoa(i))))
+		p := w.Patch(stillPrefix + strconv.Itoa(i))
+		changes, reports = append(changes, m.put(p)), append(reports, index.Report{Fix: index.Fix{ID: p.ID, Position: p.Position.Value, At: 1}})
 	}
-	m.apply(changes...)
+	if m.apply(changes...); m.collection.Kind == model.Live {
+		m.check(m.move(reports...))
+	}
 	still := m.all()
 
 	ctx, stop := context.WithCancel(m.t.Context())
@@ -31,8 +36,9 @@ func testAmidWrites(m *mirror, seed uint64) {
 		w := NewWorld(seed)
 		for round := 0; ctx.Err() == nil; round++ {
 			// Floods and ebbs make the index split and merge.
-			changes := m.churn(w, 50, 4000, float64(round/150%2))
-			if err := m.index.Apply(m.t.Context(), m.collection, changes); err != nil {
+			ebb := float64(round / 150 % 2)
+			changes := m.churn(w, 50, 4000, ebb)
+			if err := errors.Join(m.index.Apply(m.t.Context(), m.collection, changes), m.stir(w, 50, 4000, ebb)); err != nil {
 				m.t.Error(err)
 			}
 		}

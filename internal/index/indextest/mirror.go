@@ -18,12 +18,13 @@ type mirror struct {
 	index      index.Index
 	collection model.Collection
 	entries    map[string]model.Entry
+	reported   map[string]model.Instant
 	version    model.Version
 }
 
-func newMirror(t *testing.T, x index.Index, id model.CollectionID) *mirror {
+func newMirror(t *testing.T, x index.Index, id model.CollectionID, kind model.Kind) *mirror {
 	t.Helper()
-	m := &mirror{t, x, model.Collection{ID: id, Name: "shops", Kind: model.Places}, map[string]model.Entry{}, 0}
+	m := &mirror{t, x, model.Collection{ID: id, Name: "shops", Kind: kind}, map[string]model.Entry{}, map[string]model.Instant{}, 0}
 	m.check(x.Create(t.Context(), m.collection))
 	return m
 }
@@ -43,8 +44,25 @@ func (m *mirror) put(p model.Patch) index.Change {
 	if old, ok := m.entries[p.ID]; ok {
 		e.Created = old.Created
 	}
-	m.entries[p.ID] = e
+	if m.collection.Kind == model.Live {
+		e.Created, e.Position = 0, model.Optional[geo.Point]{}
+	}
+	m.note(e)
 	return index.Change{Entry: e}
+}
+
+// note takes an item's new attributes, which are none at version zero. A live item keeps its position.
+func (m *mirror) note(e model.Entry) {
+	if m.collection.Kind == model.Live {
+		e.Position = m.entries[e.ID].Position
+	}
+	m.keep(e)
+}
+
+func (m *mirror) keep(e model.Entry) {
+	if m.entries[e.ID] = e; e.Version == 0 && !e.Position.Set {
+		delete(m.entries, e.ID)
+	}
 }
 
 func (m *mirror) putAt(id string, p geo.Point) index.Change {
@@ -53,7 +71,7 @@ func (m *mirror) putAt(id string, p geo.Point) index.Change {
 
 func (m *mirror) delete(id string) index.Change {
 	m.version++
-	delete(m.entries, id)
+	m.note(model.Entry{ID: id})
 	return index.Change{Entry: model.Entry{ID: id, Version: m.version}, Deleted: true}
 }
 
@@ -80,8 +98,12 @@ func (m *mirror) reload() {
 	m.t.Helper()
 	m.check(m.index.Drop(m.t.Context(), m.collection))
 	m.collection.ID += 10
-	m.check(m.index.Load(m.t.Context(), m.collection, func(yield func([]model.Entry, error) bool) {
-		for batch := range slices.Chunk(m.all(), 1000) {
+	m.check(m.index.Load(m.t.Context(), m.collection, func(yield func([]index.Row, error) bool) {
+		var rows []index.Row
+		for id, e := range m.entries {
+			rows = append(rows, index.Row{Entry: e, Reported: m.reported[id]})
+		}
+		for batch := range slices.Chunk(rows, 1000) {
 			if !yield(batch, nil) {
 				return
 			}
@@ -98,11 +120,26 @@ func (m *mirror) checkItems() {
 	if m.check(err); n != len(m.entries) {
 		m.t.Fatalf("Len is %d, want %d", n, len(m.entries))
 	}
-	for id, want := range m.entries {
-		got, ok, err := m.index.Get(m.t.Context(), m.collection, id)
-		if m.check(err); !ok || got != want {
-			m.t.Fatalf("Get(%q) = %+v, %v; want %+v", id, got, ok, want)
+	ids := append(slices.Collect(maps.Keys(m.entries)), "a", "absent")
+	got, err := m.index.Get(m.t.Context(), m.collection, ids...)
+	m.check(err)
+	for i, id := range ids {
+		if got[i] != m.entries[id] {
+			m.t.Fatalf("Get(%q) = %+v, want %+v", id, got[i], m.entries[id])
 		}
+	}
+	scanned := map[string]bool{}
+	for rows, err := range index.All(m.t.Context(), m.index, m.collection) {
+		m.check(err)
+		for _, row := range rows {
+			want := index.Row{Entry: m.entries[row.ID], Reported: m.reported[row.ID]}
+			if scanned[row.ID] = true; row != want {
+				m.t.Fatalf("Scan gave %+v, want %+v", row, want)
+			}
+		}
+	}
+	if len(scanned) != len(m.entries) {
+		m.t.Fatalf("Scan gave %d items, want %d", len(scanned), len(m.entries))
 	}
 }
 

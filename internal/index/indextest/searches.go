@@ -22,7 +22,13 @@ func must[T any](v T, err error) T {
 func (w *World) Search() (*query.Search, string) {
 	s := &query.Search{Limit: pick(w, 1, 3, 20, 20, 150, 10_000)}
 	var about []string
-	if w.chance(0.8) {
+	if w.chance(0.2) {
+		shape := w.shape()
+		s.Centre = &query.Centre{Ruler: shape.Ruler(), Radius: shape.Radius}
+		if about = append(about, fmt.Sprintf("shape %+v", shape)); shape.Area != nil {
+			s.Areas = append(s.Areas, shape.Area)
+		}
+	} else if w.chance(0.8) {
 		s.Centre = w.centre()
 		about = append(about, fmt.Sprintf("centre %+v", *s.Centre))
 	}
@@ -46,6 +52,8 @@ func (w *World) Search() (*query.Search, string) {
 		s.Order, about = must(query.ParseRank(rank)), append(about, "rank "+rank)
 	case w.chance(0.1):
 		s.Order, about = query.Sampled(w.Uint64()), append(about, "sample")
+	case w.chance(0.1) && s.Spatial():
+		s.Order, about = query.ByScore(w.chance(0.5)), append(about, "by score")
 	case s.Centre != nil:
 		s.Order = query.ByDistance()
 	}
@@ -62,8 +70,26 @@ func (w *World) centre() *query.Centre {
 	return c
 }
 
+// shape returns the region of a GEOSEARCH.
+func (w *World) shape() geo.Shape {
+	onMap := func(p geo.LonLat) geo.LonLat {
+		return geo.LonLat{Lon: min(max(p.Lon, -180), 180), Lat: min(max(p.Lat, -geo.GeohashMaxLat), geo.GeohashMaxLat)}
+	}
+	length := func() geo.Meters { return geo.Meters(w.scale() * 400_000 * w.Float64()) }
+	centre := onMap(w.Point().Degrees())
+	corners := w.star(centre, w.scale())
+	for i := range corners {
+		corners[i] = onMap(corners[i])
+	}
+	return pick(w, geo.Circle(centre, length()), geo.Rectangle(centre, length(), length()), geo.Outline(corners))
+}
+
 func (w *World) area() (geo.Area, string) {
 	middle, scale := w.Point().Degrees(), w.scale()
+	if w.chance(0.1) {
+		a, b := middle.Point().Geohash().Score(), w.around(middle, scale).Point().Geohash().Score()
+		return geo.ScoreRange{Min: min(a, b), Max: max(a, b)}, fmt.Sprint("scores ", a, b)
+	}
 	if w.chance(0.5) {
 		a, b := middle.Point(), w.around(middle, scale).Point()
 		a.Lat, b.Lat = min(a.Lat, b.Lat), max(a.Lat, b.Lat)

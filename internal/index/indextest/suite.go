@@ -21,12 +21,15 @@ var seeds = flag.Uint64("seeds", 8, "how many random worlds the index is checked
 // Run checks the indexes that open returns, each of which must be empty.
 func Run(t *testing.T, open func(*testing.T) index.Index) {
 	t.Helper()
-	run := func(name string, test func(*mirror)) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(newMirror(t, open(t), 1))
-		})
+	runAs := func(kind model.Kind) func(string, func(*mirror)) {
+		return func(name string, test func(*mirror)) {
+			t.Run(string(kind)+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				test(newMirror(t, open(t), 1, kind))
+			})
+		}
 	}
+	run, runLive := runAs(model.Places), runAs(model.Live)
 	run("collections are apart, and a dropped one is gone", testCollections)
 	run("changes may repeat and come in any order", testDisorder)
 	run("ids are compared byte for byte", testIDs)
@@ -37,11 +40,18 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 	}
 	for seed := range *seeds / 4 {
 		run(fmt.Sprint("unchanged items are found amid writes in world ", seed), func(m *mirror) { testAmidWrites(m, seed) })
+		runLive(fmt.Sprint("unchanged items are found amid writes in world ", seed), func(m *mirror) { testAmidWrites(m, seed) })
 	}
+	for seed := range *seeds / 2 {
+		runLive(fmt.Sprint("reads equal the plain evaluator's in world ", seed), func(m *mirror) { testWorld(m, NewWorld(seed)) })
+	}
+	runLive("a report applies on its condition", testConditions)
+	runLive("the feed holds what applied, until it is trimmed", testFeed)
+	runLive("a scan finds every item while all move", testScanAmidMoves)
 }
 
 func testCollections(m *mirror) {
-	ctx, other := m.t.Context(), newMirror(m.t, m.index, 2)
+	ctx, other := m.t.Context(), newMirror(m.t, m.index, 2, model.Places)
 	m.apply(m.putAt("a", geo.Point{}))
 	other.apply(other.putAt("a", geo.Point{Lon: 1}), other.putAt("b", geo.Point{}))
 	m.check(m.index.Create(ctx, m.collection))
@@ -50,7 +60,7 @@ func testCollections(m *mirror) {
 	m.check(m.index.Drop(ctx, m.collection))
 	m.check(m.index.Drop(ctx, m.collection))
 	_, searchErr := m.index.Search(ctx, m.collection, &query.Search{Limit: 1}, nil)
-	_, _, getErr := m.index.Get(ctx, m.collection, "a")
+	_, getErr := m.index.Get(ctx, m.collection, "a")
 	lateErr := m.index.Apply(ctx, m.collection, []index.Change{m.putAt("late", geo.Point{})})
 	for _, err := range []error{searchErr, getErr, lateErr} {
 		if !model.NotFound.Has(err) {
@@ -78,9 +88,6 @@ func testIDs(m *mirror) {
 	}
 	m.apply(m.delete("a"))
 	m.checkItems()
-	if _, ok, err := m.index.Get(m.t.Context(), m.collection, "a"); ok || err != nil {
-		m.t.Errorf("Get of a deleted item = %v, %v", ok, err)
-	}
 }
 
 func testCrowd(m *mirror) {
@@ -117,6 +124,7 @@ func testWorld(m *mirror, w *World) {
 	m.checkRandomReads(w, 5)
 	for _, phase := range []struct{ rounds, deletions float64 }{{1, 0}, {2, 0.3}, {3, 0.98}, {0.5, 0}} {
 		m.apply(m.churn(w, int(phase.rounds*float64(size)), size, phase.deletions)...)
+		m.check(m.stir(w, int(2*phase.rounds*float64(size)), size, phase.deletions))
 		if w.chance(0.4) {
 			m.reload()
 		}

@@ -12,13 +12,15 @@ import (
 
 // collection is the index of one collection.
 type collection struct {
-	id model.CollectionID
+	id   model.CollectionID
+	live bool
 
 	mu sync.RWMutex // guards the rest
 	forest
 	placed   grove // the items that have a position
 	unplaced grove // the others, all stacked on one nominal spot
 	deleted  tombstones
+	reported paged[slot, stamp] // the times of live items' positions
 }
 
 // grove is a tree of items, and a tree for each of their tags.
@@ -27,8 +29,11 @@ type grove struct {
 	tagged map[string]*nodeID
 }
 
-func newCollection(id model.CollectionID) *collection {
-	return &collection{id: id, placed: grove{tagged: map[string]*nodeID{}}, unplaced: grove{tagged: map[string]*nodeID{}}}
+func newCollection(of model.Collection) *collection {
+	return &collection{
+		id: of.ID, live: of.Kind == model.Live,
+		placed: grove{tagged: map[string]*nodeID{}}, unplaced: grove{tagged: map[string]*nodeID{}},
+	}
 }
 
 func (c *collection) get(id string) (e model.Entry, ok bool) {
@@ -58,22 +63,34 @@ func (c *collection) change(change *index.Change) {
 	if exists && change.Version <= c.records.get(at).version || change.Version <= c.deleted.version(change.ID) {
 		return
 	}
-	if exists {
-		c.unlink(at)
-	}
+	position, rec := change.Position, record{change.Attrs, change.Created, change.Version}
 	if change.Deleted {
 		c.deleted.add(change.ID, change.Version)
-		if exists {
-			c.store(at, record{})
-			c.ids.remove(at)
-		}
-		return
+		position, rec = model.Optional[geo.Point]{}, record{}
 	}
-	if !exists {
+	if c.live {
+		if position = (model.Optional[geo.Point]{}); exists {
+			position = c.position(at)
+		}
+	}
+	if exists {
+		c.unlink(at)
+	} else if change.Deleted {
+		return
+	} else {
 		at = c.ids.add(change.ID)
 	}
-	c.store(at, record{change.Attrs, change.Created, change.Version})
-	c.link(at, change.Position)
+	c.store(at, rec)
+	c.linkOrFree(at, position)
+}
+
+// linkOrFree links an item, unless it has neither a record nor a position, and so no longer exists.
+func (c *collection) linkOrFree(at slot, position model.Optional[geo.Point]) {
+	if position.Set || c.records.get(at).version != 0 {
+		c.link(at, position)
+	} else {
+		c.ids.remove(at)
+	}
 }
 
 // link puts a stored item into its trees.

@@ -59,11 +59,12 @@ func (s *idShard) next(i int) int {
 
 func slotIn(cell uint32) slot { return slot(cell>>checkBits - 1) }
 
-func (t *idTable) find(id string) (slot, bool) {
+func (t *idTable) find(id string) (slot, bool) { return t.findHashed(id, hashID(id)) }
+
+func (t *idTable) findHashed(id string, hash uint64) (slot, bool) {
 	if t.shards == nil {
 		return 0, false
 	}
-	hash := hashID(id)
 	s := t.shard(hash)
 	for i := s.home(hash); s.cells[i] != 0; i = s.next(i) {
 		if cell := s.cells[i]; cell&checkMask == uint32(hash&checkMask) && t.arena.get(slotIn(cell)) == id {
@@ -71,6 +72,17 @@ func (t *idTable) find(id string) (slot, bool) {
 		}
 	}
 	return 0, false
+}
+
+// guess returns the slot that an id most likely has, without reading any id. The table must not be empty.
+func (t *idTable) guess(hash uint64) slot {
+	s := t.shard(hash)
+	for i := s.home(hash); s.cells[i] != 0; i = s.next(i) {
+		if s.cells[i]&checkMask == uint32(hash&checkMask) {
+			return slotIn(s.cells[i])
+		}
+	}
+	return 0
 }
 
 // add gives a slot to an id that has none.

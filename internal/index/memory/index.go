@@ -23,19 +23,20 @@ const writeStint = 64
 type Index struct {
 	mu          sync.RWMutex
 	collections map[model.CollectionID]*collection
+	*feed
 }
 
 var _ index.Index = (*Index)(nil)
 
 // New returns an empty index.
-func New() *Index { return &Index{collections: map[model.CollectionID]*collection{}} }
+func New() *Index { return &Index{collections: map[model.CollectionID]*collection{}, feed: newFeed()} }
 
 // Create implements index.Index.
 func (x *Index) Create(_ context.Context, c model.Collection) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.collections[c.ID] == nil {
-		x.collections[c.ID] = newCollection(c.ID)
+		x.collections[c.ID] = newCollection(c)
 	}
 	return nil
 }
@@ -69,16 +70,58 @@ func (x *Index) Apply(_ context.Context, in model.Collection, changes []index.Ch
 	return nil
 }
 
-// Get implements index.Index.
-func (x *Index) Get(_ context.Context, in model.Collection, id string) (model.Entry, bool, error) {
+// Move implements index.Index.
+func (x *Index) Move(_ context.Context, in model.Collection, reports []index.Report) error {
 	c, err := x.find(in)
 	if err != nil {
-		return model.Entry{}, false, err
+		return err
+	}
+	feed := x.feed
+	if in.Fleeting {
+		feed = nil
+	}
+	for stint := range slices.Chunk(reports, writeStint) {
+		c.move(stint, feed)
+	}
+	return nil
+}
+
+// Get implements index.Index.
+func (x *Index) Get(_ context.Context, in model.Collection, ids ...string) ([]model.Entry, error) {
+	c, err := x.find(in)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]model.Entry, 0, len(ids))
+	for stint := range slices.Chunk(ids, readStint) {
+		c.mu.RLock()
+		for _, id := range stint {
+			e, _ := c.get(id)
+			entries = append(entries, e)
+		}
+		c.mu.RUnlock()
+	}
+	return entries, nil
+}
+
+// Scan implements index.Index. Its cursor is a slot.
+func (x *Index) Scan(_ context.Context, in model.Collection, cursor uint64, n int) (rows []index.Row, next uint64, err error) {
+	c, err := x.find(in)
+	if err != nil {
+		return nil, 0, err
 	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	e, ok := c.get(id)
-	return e, ok, nil
+	for n = min(n, readStint); cursor < uint64(c.ids.slots); cursor++ {
+		if len(rows) == n {
+			return rows, cursor, nil
+		}
+		if at := slot(cursor); c.ids.arena.get(at) != "" {
+			rows = append(rows, index.Row{Reported: c.reported.get(at).instant()})
+			c.read(&rows[len(rows)-1].Entry, at, c.position(at))
+		}
+	}
+	return rows, 0, nil
 }
 
 // Len implements index.Index.

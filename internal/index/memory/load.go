@@ -9,15 +9,16 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 )
 
 // Load implements index.Index. It builds each tree in one go, which is several times quicker than item by item.
 // It also hands out slots in spatial order, so that the hits of one search lie together in memory.
-func (x *Index) Load(ctx context.Context, in model.Collection, batches iter.Seq2[[]model.Entry, error]) error {
+func (x *Index) Load(ctx context.Context, in model.Collection, batches iter.Seq2[[]index.Row, error]) error {
 	type sortable struct {
 		key  uint64
-		item *model.Entry
+		item *index.Row
 	}
 	var items []sortable
 	for batch, err := range batches {
@@ -30,11 +31,11 @@ func (x *Index) Load(ctx context.Context, in model.Collection, batches iter.Seq2
 	}
 	slices.SortFunc(items, func(a, b sortable) int { return cmp.Compare(a.key, b.key) })
 
-	c := newCollection(in.ID)
+	c := newCollection(in)
 	c.ids.reserve(len(items))
 	placed, unplaced := seedbed{tagged: map[string]*[]entry{}}, seedbed{tagged: map[string]*[]entry{}}
 	for i := range items {
-		ahead := func(n int) *model.Entry { return items[min(i+n, len(items)-1)].item }
+		ahead := func(n int) *index.Row { return items[min(i+n, len(items)-1)].item }
 		prefetchValue(ahead(12))
 		prefetchText(ahead(8).ID)
 		prefetchText(string(ahead(8).Attrs))
@@ -44,6 +45,9 @@ func (x *Index) Load(ctx context.Context, in model.Collection, batches iter.Seq2
 		at, attrs := c.ids.add(item.ID), model.Attrs(strings.Clone(string(item.Attrs)))
 		c.store(at, record{attrs, item.Created, item.Version})
 		c.homes.make(at)
+		if item.Reported != 0 {
+			*c.reported.make(at) = stampOf(item.Reported)
+		}
 		if item.Position.Set {
 			placed.add(entry{item.Position.Value, at}, attrs)
 		} else {

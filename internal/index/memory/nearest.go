@@ -125,7 +125,7 @@ func (w *nearestWalk) appendHits(dst []query.Hit) []query.Hit {
 	for i := range w.found.list {
 		c := &w.found.list[i]
 		w.prefetchRow(c.slot)
-		c.key = float64(w.Centre.Surface(c.point, w.Centre.Hav(c.point)))
+		c.key = float64(w.Centre.Surface(c.point))
 	}
 	w.found.dropAbove(float64(w.Centre.Radius))
 	w.found.sort(&w.rows)

@@ -81,7 +81,7 @@ func (w *orderedWalk) consider(b branch) {
 	if !w.enter(&b, n) {
 		return
 	}
-	w.summary.Fields = w.sorted.ofNode(b.node)
+	w.summary.Box, w.summary.Fields = n.box, w.sorted.ofNode(b.node)
 	order, oldest := &w.search.Order, w.oldest.get(b.node)
 	order.Best(w.best, &w.summary)
 	if w.top.Rejects(w.best, oldest) || w.search.After != nil && order.AllBefore(&w.summary, w.search.After) {
@@ -122,7 +122,7 @@ func (w *orderedWalk) promising(e entry) bool {
 		}
 		w.summary.Near, w.summary.Far = w.Centre.Between(h)
 	}
-	w.summary.Fields = w.sorted.ofItem(e.slot)
+	w.summary.Box, w.summary.Fields = e.box(), w.sorted.ofItem(e.slot)
 	w.search.Order.Best(w.best, &w.summary)
 	return !w.top.Rejects(w.best, 0) && (w.byDistance || w.Centre == nil || w.Centre.Hav(e.point) <= w.reach)
 }

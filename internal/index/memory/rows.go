@@ -34,7 +34,9 @@ type column struct {
 
 // store writes a slot's record and digests.
 func (r *rows) store(at slot, rec record) {
-	*r.records.make(at) = rec
+	if r.records.get(at) != rec { // Bare positions take no records.
+		*r.records.make(at) = rec
+	}
 	for _, c := range r.columns {
 		if c.digests.get(at) != 0 {
 			*c.digests.at(at) = 0

@@ -1,0 +1,126 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+// Deleting a collection returns at once however many items there were: their rows are swept up later.
+
+const sweepRows = 2000
+
+// DeleteCollection removes a collection. Unless cascade is set, it must be empty.
+func (c *Catalog) DeleteCollection(ctx context.Context, name string, cascade bool) error {
+	w := write{Catalog: c}
+	return w.run(ctx, 0, func(ctx context.Context) error {
+		err := w.open(ctx, name)
+		if err == nil && !cascade {
+			err = w.checkEmpty(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return w.drop(ctx, w.collection)
+	})
+}
+
+func (w *write) checkEmpty(ctx context.Context) error {
+	items := 0
+	err := w.tx.Each(ctx, "SELECT 1 FROM items WHERE collection_id = ? LIMIT 1", store.Args{w.collection.ID},
+		func(row *sql.Rows) error { return row.Scan(&items) })
+	if err == nil && items == 0 && w.collection.Kind == model.Live {
+		items, err = w.index.Len(ctx, w.collection)
+	}
+	if items > 0 {
+		return model.Conflict.Errorf("cascade", "collection %.80q has items: add cascade=true to delete them with it", w.collection.Name)
+	}
+	return err
+}
+
+// Drop removes collections with their items, in one transaction. It passes over those that are gone already.
+func (c *Catalog) Drop(ctx context.Context, collections ...model.Collection) error {
+	return c.dropIf(ctx, collections, func(model.Collection) bool { return true })
+}
+
+// SetEnd sets when a collection is deleted, which is never for zero.
+func (c *Catalog) SetEnd(ctx context.Context, collection model.Collection, ends model.Instant) error {
+	w := write{Catalog: c}
+	return w.run(ctx, 0, func(ctx context.Context) error {
+		if err := w.reopen(ctx, collection); err != nil {
+			return err
+		}
+		changed := w.collection
+		changed.Ends = ends
+		return w.update(ctx, changed)
+	})
+}
+
+// dropEnded removes the collections whose time is up. Readers have stopped seeing them already.
+func (c *Catalog) dropEnded(ctx context.Context) error {
+	now := c.instant()
+	return c.dropIf(ctx, c.registry.ended(now), func(current model.Collection) bool { return current.Ends.Passed(now) })
+}
+
+func (c *Catalog) dropIf(ctx context.Context, collections []model.Collection, still func(model.Collection) bool) error {
+	if len(collections) == 0 {
+		return nil
+	}
+	w := write{Catalog: c}
+	return w.run(ctx, 0, func(ctx context.Context) error {
+		for _, collection := range collections {
+			err := w.reopen(ctx, collection)
+			if err == nil && still(w.collection) {
+				err = w.drop(ctx, w.collection)
+			}
+			if err != nil && !model.NotFound.Has(err) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// drop removes a collection's own row, and leaves an entry in the change log for the rest.
+func (w *write) drop(ctx context.Context, collection model.Collection) error {
+	before, err := w.tx.Take(ctx, "version", 1)
+	if err != nil {
+		return err
+	}
+	entry := model.Version(before + 1)
+	w.dropped = append(w.dropped, collection)
+	w.tx.OnCommit(func() {
+		w.registry.remove(collection.ID)
+		w.outbox.note(entry, false)
+	})
+	if err := w.tx.Exec(ctx, "DELETE FROM collections WHERE id = ?", collection.ID); err != nil {
+		return err
+	}
+	return logChange(ctx, w.tx, entry, collection.ID, []byte{})
+}
+
+// sweep removes what a deleted collection left, a few rows at a time.
+func (c *Catalog) sweep(ctx context.Context, collection model.CollectionID) error {
+	if err := c.index.Drop(ctx, model.Collection{ID: collection}); err != nil {
+		return err
+	}
+	for _, table := range []store.Table{itemsTable, payloadsTable, positionsTable, fieldsTable} {
+		for more := true; more; {
+			var keys []string
+			err := c.db.Each(ctx, "SELECT "+table.Key[1]+" FROM "+table.Name+" WHERE collection_id = ? LIMIT ?", store.Args{collection, sweepRows},
+				func(row *sql.Rows) error {
+					keys = append(keys, "")
+					return row.Scan(&keys[len(keys)-1])
+				})
+			if more = len(keys) > 0; more && err == nil {
+				err = c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return deleteRows(ctx, tx, table, collection, keys) })
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package index
+
+import (
+	"context"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// Fix is where an item is at some time. With no position, it says that the item is gone from the map.
+type Fix struct {
+	ID       string
+	Position model.Optional[geo.Point]
+	At       model.Instant
+}
+
+// Report offers a fix.
+type Report struct {
+	Fix
+	If Condition
+
+	// The outcome.
+	Applied bool
+	Was     model.Optional[geo.Point]
+}
+
+// Condition says when a report applies. An item's time never runs backwards, so one that applies takes the later time.
+type Condition uint8
+
+// The conditions.
+const (
+	Always     Condition = iota
+	IfUnplaced           // the item has no position
+	IfPlaced
+	IfNotLate // the item's position is not from a later time
+)
+
+// Decide fills in r's outcome for an item that has stood at was since the given time.
+func (r *Report) Decide(was model.Optional[geo.Point], since model.Instant) {
+	r.Was, r.Applied = was, was.Set || r.Position.Set
+	switch r.If {
+	case IfUnplaced:
+		r.Applied = r.Applied && !was.Set
+	case IfPlaced:
+		r.Applied = was.Set
+	case IfNotLate:
+		r.Applied = r.Applied && r.At >= since
+	case Always:
+	}
+	if r.Applied {
+		r.At = max(r.At, since)
+	}
+}
+
+// Feed holds the fixes that have yet to reach the database, in order for each item.
+type Feed interface {
+	// AwaitRoom returns once the feed can take more. If that takes long, it returns a model.Unavailable error.
+	// Move itself never waits, so that it can be called within a transaction.
+	AwaitRoom(ctx context.Context) error
+
+	// Filled receives when the feed should be read without delay.
+	Filled() <-chan struct{}
+
+	// Backlog returns the number of fixes in the feed.
+	Backlog(ctx context.Context) (int, error)
+
+	// ReadFeed returns all the fixes after a mark, which is empty at first, and the mark of their end.
+	ReadFeed(ctx context.Context, after Mark) ([]Fed, Mark, error)
+
+	// TrimFeed drops the fixes up to a mark.
+	TrimFeed(ctx context.Context, upTo Mark) error
+}
+
+// Fed is a fix in the feed.
+type Fed struct {
+	Collection model.CollectionID
+	Fix
+}
+
+// Mark is a place in the feed. Only the index that made it can read it.
+type Mark string

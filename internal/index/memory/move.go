@@ -1,0 +1,134 @@
+package memory
+
+import (
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// stamp is a model.Instant in 48 bits, which last until the year 10,000.
+type stamp [3]uint16
+
+func stampOf(t model.Instant) stamp { return stamp{uint16(t), uint16(t >> 16), uint16(t >> 32)} }
+
+func (s stamp) instant() model.Instant {
+	return model.Instant(s[0]) | model.Instant(s[1])<<16 | model.Instant(s[2])<<32
+}
+
+// move takes up to writeStint reports. Those that apply go to the feed, if there is one, before any later ones can.
+func (c *collection) move(reports []index.Report, feed *feed) {
+	var hashes [writeStint]uint64
+	for i := range reports {
+		hashes[i] = hashID(reports[i].ID)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(reports) > 2 && c.placed.all != noNode {
+		c.warm(reports, hashes[:len(reports)])
+	}
+	if feed != nil {
+		feed.mu.Lock()
+		defer feed.mu.Unlock()
+	}
+	for i := range reports {
+		r := &reports[i]
+		if id := c.report(r, hashes[i]); r.Applied && feed != nil {
+			feed.add(index.Fed{Collection: c.id, Fix: index.Fix{ID: id, Position: r.Position, At: r.At}})
+		}
+	}
+}
+
+// report takes one report. If it applies, it returns the index's own copy of the id.
+func (c *collection) report(r *index.Report, hash uint64) (id string) {
+	var was model.Optional[geo.Point]
+	var since model.Instant
+	at, exists := c.ids.findHashed(r.ID, hash)
+	if exists {
+		was, since = c.position(at), c.reported.get(at).instant()
+	}
+	if r.Decide(was, since); !r.Applied {
+		return ""
+	}
+	if !exists {
+		at = c.ids.add(r.ID)
+	}
+	id = c.ids.arena.get(at)
+	if *c.reported.make(at) = stampOf(r.At); !r.Position.Set {
+		*c.reported.at(at) = stamp{}
+	}
+	if was.Set && r.Position.Set {
+		c.relocate(entry{was.Value, at}, r.Position.Value)
+		return id
+	}
+	if exists {
+		c.unlink(at)
+	}
+	c.linkOrFree(at, r.Position)
+	return id
+}
+
+// relocate moves a placed item in each of its trees.
+func (c *collection) relocate(e entry, to geo.Point) {
+	c.takeProfile(e.slot)
+	c.shift(&c.placed.all, *c.homes.at(e.slot), entry{to, e.slot})
+	for tag := range c.records.get(e.slot).attrs.Tags() {
+		root := c.placed.tagged[tag]
+		c.shift(root, c.leafFor(*root, e), entry{to, e.slot})
+	}
+}
+
+// shift gives the profiled item, which is in a leaf, a new position. A rider's next one is mostly in the same leaf.
+func (f *forest) shift(root *nodeID, leaf nodeID, e entry) {
+	n := f.node(leaf)
+	if n.parent != noNode {
+		if fork := f.node(n.parent); !fork.box.Contains(e.point) || fork.children[e.bit(fork.depth)] != leaf {
+			role := n.role
+			f.remove(root, leaf, e.slot)
+			f.insert(root, e, role)
+			return
+		}
+	}
+	n.entries[n.find(e.slot)] = e
+	if !n.box.Contains(e.point) {
+		n.box = boundsOf(n.entries)
+	}
+}
+
+// warm fetches what some reports will touch. Each of them is a chain of about ten cache
+// misses, one leading to the next. Here all the chains advance together, and their misses overlap.
+func (c *collection) warm(reports []index.Report, hashes []uint64) {
+	var slots [writeStint]slot
+	var targets [writeStint]nodeID
+	for i, hash := range hashes {
+		c.ids.prefetch(hash)
+		targets[i] = c.placed.all
+	}
+	for i, hash := range hashes {
+		slots[i] = c.ids.guess(hash)
+		c.prefetchRow(slots[i])
+		c.homes.prefetch(slots[i])
+		c.reported.prefetch(slots[i])
+	}
+	for _, at := range slots[:len(reports)] {
+		prefetchText(c.ids.arena.get(at))
+		c.nodes.prefetch(*c.homes.at(at))
+	}
+	for _, at := range slots[:len(reports)] {
+		home := c.node(*c.homes.at(at))
+		prefetchSlice(home.entries)
+		c.nodes.prefetch(home.parent)
+	}
+	for descending := true; descending; {
+		descending = false
+		for i, id := range targets[:len(reports)] {
+			if n := c.node(id); !n.isLeaf() {
+				targets[i], descending = n.children[entry{reports[i].Position.Value, slots[i]}.bit(n.depth)], true
+				prefetchValue(c.node(targets[i]))
+			}
+		}
+	}
+	for _, id := range targets[:len(reports)] {
+		entries := c.node(id).entries
+		prefetchSlice(entries[len(entries):min(len(entries)+1, cap(entries))])
+	}
+}

@@ -1,0 +1,152 @@
+package keyspace
+
+import (
+	"context"
+
+	"github.com/nearbydb/nearby/internal/cache"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// ErrNoKey is the error for renaming a key that does not exist.
+var ErrNoKey = model.NotFound.Errorf("", "no such key")
+
+func (k *Keyspace) hasMembers(ctx context.Context, c model.Collection) (bool, error) {
+	n, err := (&collectionSet{k.index, c}).Count(ctx, geo.AllScores)
+	return n > 0, err
+}
+
+// End returns when a key expires, which is zero for never. It is not set if the key does not exist.
+func (k *Keyspace) End(ctx context.Context, key string) (end model.Optional[model.Instant], err error) {
+	c, err := k.catalog.Collection(key)
+	if model.NotFound.Has(err) {
+		parcel, err := k.shelf.Get(ctx, key)
+		return model.Optional[model.Instant]{Value: parcel.Ends, Set: parcel.Value != ""}, err
+	}
+	if end.Value = c.Ends; err == nil {
+		end.Set, err = k.hasMembers(ctx, c)
+	}
+	return end, err
+}
+
+// List returns when each key expires, of those that exist and are wanted.
+func (k *Keyspace) List(ctx context.Context, wanted func(key string) bool) (map[string]model.Instant, error) {
+	ends, err := k.shelf.List(ctx)
+	for key := range ends {
+		if !wanted(key) {
+			delete(ends, key)
+		}
+	}
+	for _, c := range k.catalog.All() {
+		if delete(ends, c.Name); err == nil && wanted(c.Name) {
+			var exists bool
+			if exists, err = k.hasMembers(ctx, c); exists {
+				ends[c.Name] = c.Ends
+			}
+		}
+	}
+	return ends, err
+}
+
+// Delete deletes keys, and returns how many existed. If one is protected, it deletes none.
+func (k *Keyspace) Delete(ctx context.Context, keys ...string) (int, error) {
+	var collections []model.Collection
+	existed := map[string]bool{}
+	for _, key := range keys {
+		c, err := k.expendable(key)
+		if err == nil && c.ID != 0 {
+			var exists bool
+			if exists, err = k.hasMembers(ctx, c); exists {
+				existed[key] = true
+			}
+			collections = append(collections, c)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	for _, key := range keys {
+		if parcel, err := k.takeResult(ctx, key); err != nil {
+			return 0, err
+		} else if parcel.Value != "" {
+			existed[key] = true
+		}
+	}
+	return len(existed), k.catalog.Drop(ctx, collections...)
+}
+
+// Flush deletes the wanted keys, and passes over those that are protected.
+func (k *Keyspace) Flush(ctx context.Context, wanted func(key string) bool) error {
+	var collections []model.Collection
+	for _, c := range k.catalog.All() {
+		if wanted(c.Name) && checkExpendable(c) == nil {
+			collections = append(collections, c)
+		}
+	}
+	results, err := k.shelf.List(ctx)
+	for key := range results {
+		if err == nil && wanted(key) {
+			_, err = k.takeResult(ctx, key)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return k.catalog.Drop(ctx, collections...)
+}
+
+// Rename gives a key another name, in place of any key of that name.
+func (k *Keyspace) Rename(ctx context.Context, from, to string) error {
+	source, err := k.expendable(from)
+	if err != nil {
+		return err
+	}
+	switch end, err := k.End(ctx, from); {
+	case err != nil:
+		return err
+	case !end.Set:
+		return ErrNoKey
+	case from == to:
+		return nil
+	case source.ID == 0:
+		return k.renameResult(ctx, from, to)
+	}
+	if err := k.catalog.Rename(ctx, source, to, checkExpendable); model.NotFound.Has(err) {
+		return ErrNoKey
+	} else if err != nil {
+		return err
+	}
+	_, err = k.takeResult(ctx, to)
+	return err
+}
+
+// Expire sets when a key ends, if it exists and allowed agrees, and reports whether it did.
+// allowed is given the end that was set before, or zero.
+func (k *Keyspace) Expire(ctx context.Context, key string, end model.Instant, allowed func(old model.Instant) bool) (done bool, err error) {
+	c, err := k.expendable(key)
+	if err != nil {
+		return false, err
+	}
+	if c.ID == 0 {
+		err := k.shelf.Update(ctx, key, func(p cache.Parcel) (cache.Parcel, error) {
+			old := p.Ends
+			if !result(p.Value).endChosen() {
+				old = 0
+			}
+			if done = p.Value != "" && allowed(old); !done {
+				return p, nil
+			} else if end <= k.Now() {
+				return cache.Parcel{}, nil
+			}
+			return cache.Parcel{Value: string(result(p.Value).withEndChosen()), Ends: end}, nil
+		})
+		return done, err
+	}
+	if exists, err := k.hasMembers(ctx, c); err != nil || !exists || !allowed(c.Ends) {
+		return false, err
+	}
+	if end <= k.Now() {
+		return true, k.catalog.Drop(ctx, c)
+	}
+	return true, unlessGone(k.catalog.SetEnd(ctx, c, end))
+}

@@ -1,0 +1,99 @@
+package keyspace
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/cache"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// The limits on a stored result.
+const (
+	MaxStored  = 100_000 // members
+	storedLife = time.Hour
+)
+
+var errTooManyStored = model.TooLarge.Errorf("", "a stored result has a limit of %d members: narrow the search, or give a COUNT", MaxStored)
+
+// Store makes a key a short-lived set of members, in place of whatever it held.
+func (k *Keyspace) Store(ctx context.Context, key string, members []Member) error {
+	if len(members) > MaxStored {
+		return errTooManyStored
+	}
+	return k.shelve(ctx, key, cache.Parcel{Value: string(packResult(members)), Ends: model.InstantOf(k.now().Add(storedLife))})
+}
+
+func (k *Keyspace) shelve(ctx context.Context, key string, parcel cache.Parcel) error {
+	replaced, err := k.expendable(key)
+	if err = cmp.Or(model.CheckName("key", key), err); err == nil {
+		err = k.shelf.Update(ctx, key, func(cache.Parcel) (cache.Parcel, error) { return parcel, nil })
+	}
+	if err != nil || replaced.ID == 0 {
+		return err
+	}
+	return k.catalog.Drop(ctx, replaced)
+}
+
+// takeResult deletes a stored result, if there is one, and returns it.
+func (k *Keyspace) takeResult(ctx context.Context, key string) (taken cache.Parcel, err error) {
+	err = k.shelf.Update(ctx, key, func(p cache.Parcel) (cache.Parcel, error) {
+		taken = p
+		return cache.Parcel{}, nil
+	})
+	return taken, err
+}
+
+func (k *Keyspace) renameResult(ctx context.Context, from, to string) error {
+	parcel, err := k.shelf.Get(ctx, from)
+	if err == nil && parcel.Value == "" {
+		return ErrNoKey
+	} else if err == nil {
+		err = k.shelve(ctx, to, parcel)
+	}
+	if err == nil {
+		_, err = k.takeResult(ctx, from)
+	}
+	return err
+}
+
+// editResult lets edit change the scores of a stored result.
+func (k *Keyspace) editResult(ctx context.Context, key string, edit func(scores map[string]float64)) error {
+	return k.shelf.Update(ctx, key, func(p cache.Parcel) (cache.Parcel, error) {
+		scores := result(p.Value).scores()
+		if edit(scores); len(scores) > MaxStored {
+			return p, errTooManyStored
+		}
+		p.Value = string(result(p.Value).with(scores))
+		return p, nil
+	})
+}
+
+// addToResult is Add for a key that has no collection. It reports false if the key needs one.
+func (k *Keyspace) addToResult(ctx context.Context, key string, reports []index.Report) (done bool, err error) {
+	err = k.editResult(ctx, key, func(scores map[string]float64) {
+		done = len(scores) > 0 || !slices.ContainsFunc(reports, func(r index.Report) bool { return r.If != index.IfPlaced })
+		for i := 0; done && i < len(reports); i++ {
+			r := &reports[i]
+			score, ok := scores[r.ID]
+			if r.Decide(model.Optional[geo.Point]{Value: geo.PointOfScore(score), Set: ok}, 0); r.Applied {
+				scores[r.ID] = r.Position.Value.Geohash().Score()
+			}
+		}
+	})
+	return done, err
+}
+
+func (k *Keyspace) removeFromResult(ctx context.Context, key string, names []string) ([]bool, error) {
+	removed := make([]bool, len(names))
+	return removed, k.editResult(ctx, key, func(scores map[string]float64) {
+		for i, name := range names {
+			_, removed[i] = scores[name]
+			delete(scores, name)
+		}
+	})
+}

@@ -1,0 +1,163 @@
+package respapi
+
+import (
+	"fmt"
+	"strings"
+)
+
+// command is an entry of the table that serves requests, checks them, and answers COMMAND.
+type command struct {
+	name   string // of a subcommand, "parent|own"
+	arity  int    // the number of arguments, with the name; if negative, the least
+	traits traits
+	keys   keyRange
+	run    func(c *session, args []string) error
+	subs   []command
+}
+
+// keyRange says which arguments are keys. The last may be -1.
+type keyRange struct{ first, last int }
+
+type traits uint8
+
+const (
+	reads     traits = 1 << iota // keys
+	writes                       // keys
+	noAuth                       // it may come before AUTH
+	immediate                    // MULTI does not queue it
+	batched                      // it may leave its work and its reply to settle
+)
+
+type commandTable map[string]*command
+
+func newCommandTable() commandTable {
+	var none keyRange
+	one, two, all := keyRange{1, 1}, keyRange{1, 2}, keyRange{1, -1}
+	table := commandTable{}
+	for _, c := range []command{
+		{"geoadd", -5, writes | batched, one, (*session).geoAdd, nil},
+		{"geopos", -2, reads, one, (*session).geoPos, nil},
+		{"geodist", -4, reads, one, (*session).geoDist, nil},
+		{"geohash", -2, reads, one, (*session).geoHash, nil},
+		{"geosearch", -7, reads, one, searchAs(modern), nil},
+		{"geosearchstore", -8, writes, two, searchAs(modern | mayStore), nil},
+		{"georadius", -6, writes, one, searchAs(mayStore), nil},
+		{"georadius_ro", -6, reads, one, searchAs(0), nil},
+		{"georadiusbymember", -5, writes, one, searchAs(byMember | mayStore), nil},
+		{"georadiusbymember_ro", -5, reads, one, searchAs(byMember), nil},
+
+		{"zrem", -3, writes | batched, one, (*session).zRem, nil},
+		{"zcard", 2, reads, one, (*session).zCard, nil},
+		{"zscore", 3, reads, one, (*session).zScore, nil},
+		{"zcount", 4, reads, one, (*session).zCount, nil},
+		{"zrange", -4, reads, one, rangeAs(rangeRequest{open: true}), nil},
+		{"zrevrange", -4, reads, one, rangeAs(rangeRequest{reverse: true}), nil},
+		{"zrangebyscore", -4, reads, one, rangeAs(rangeRequest{by: byScore}), nil},
+		{"zscan", -3, reads, one, (*session).zScan, nil},
+
+		{"del", -2, writes, all, (*session).del, nil},
+		{"unlink", -2, writes, all, (*session).del, nil},
+		{"exists", -2, reads, all, (*session).exists, nil},
+		{"type", 2, reads, one, (*session).keyType, nil},
+		{"rename", 3, writes, two, (*session).rename, nil},
+		{"expire", -3, writes, one, (*session).expire, nil},
+		{"ttl", 2, reads, one, (*session).ttl, nil},
+		{"keys", 2, reads, none, (*session).listKeys, nil},
+		{"scan", -2, reads, none, (*session).scan, nil},
+		{"dbsize", 1, reads, none, (*session).dbSize, nil},
+		{"flushdb", -1, writes, none, (*session).flushDB, nil},
+		{"flushall", -1, writes, none, (*session).flushAll, nil},
+
+		{"multi", 1, immediate, none, (*session).multi, nil},
+		{"exec", 1, immediate, none, (*session).exec, nil},
+		{"discard", 1, immediate, none, (*session).discard, nil},
+
+		{"hello", -1, noAuth, none, (*session).hello, nil},
+		{"auth", -2, noAuth, none, (*session).auth, nil},
+		{"quit", -1, noAuth | immediate, none, (*session).quit, nil},
+		{"ping", -1, 0, none, (*session).ping, nil},
+		{"echo", 2, 0, none, (*session).echo, nil},
+		{"select", 2, 0, none, (*session).selectDB, nil},
+		{"info", -1, 0, none, (*session).info, nil},
+		{"client", -2, 0, none, nil, []command{
+			{"client|id", 2, 0, none, (*session).clientID, nil},
+			{"client|getname", 2, 0, none, (*session).clientGetName, nil},
+			{"client|setname", 3, 0, none, (*session).clientSetName, nil},
+			{"client|setinfo", 4, 0, none, (*session).clientSetInfo, nil},
+			{"client|info", 2, 0, none, (*session).clientInfo, nil},
+			{"client|list", 2, 0, none, (*session).clientList, nil},
+			{"client|help", 2, 0, none, (*session).help, nil},
+		}},
+		{"command", -1, 0, none, (*session).commandInfo, []command{
+			{"command|info", -2, 0, none, (*session).commandInfo, nil},
+			{"command|count", 2, 0, none, (*session).commandCount, nil},
+			{"command|list", 2, 0, none, (*session).commandList, nil},
+			{"command|docs", -2, 0, none, (*session).commandDocs, nil},
+			{"command|help", 2, 0, none, (*session).help, nil},
+		}},
+		{"config", -2, 0, none, nil, []command{
+			{"config|get", -3, 0, none, (*session).configGet, nil},
+			{"config|help", 2, 0, none, (*session).help, nil},
+		}},
+		{"function", -2, 0, none, nil, []command{
+			{"function|flush", -2, 0, none, (*session).functionFlush, nil},
+			{"function|help", 2, 0, none, (*session).help, nil},
+		}},
+	} {
+		table[c.name] = &c
+	}
+	return table
+}
+
+func (t commandTable) find(name string) *command {
+	var w word
+	return t[string(w.fold(name))]
+}
+
+// choose returns the subcommand that args name, or else c. It checks their number.
+func (c *command) choose(args []string) (*command, error) {
+	if c.subs != nil && len(args) > 1 {
+		sub := c.sub(args[1])
+		if sub == nil {
+			return c, errorf("unknown subcommand '%s'. Try %s HELP.", clip(args[1], 128), strings.ToUpper(c.name))
+		}
+		c = sub
+	}
+	if len(args) != c.arity && (c.arity > 0 || len(args) < -c.arity) {
+		return c, wrongArity(c.name)
+	}
+	return c, nil
+}
+
+func (c *command) sub(name string) *command {
+	for i := range c.subs {
+		if strings.EqualFold(c.subs[i].name[len(c.name)+1:], name) {
+			return &c.subs[i]
+		}
+	}
+	return nil
+}
+
+func wrongArity(name string) error { return errorf("wrong number of arguments for '%s' command", name) }
+
+// unknownCommand returns Redis's own error, which clients look for, unless there is better advice.
+func unknownCommand(args []string) error {
+	var w word
+	switch string(w.fold(args[0])) {
+	case "zremrangebyscore":
+		return errorf("ZREMRANGEBYSCORE is not supported: a score is a position and not a time, so it would not remove stale members. " +
+			"Set expire_after on the collection instead")
+	case "zadd":
+		return errorf("unknown command '%s': Nearby is not a general Redis, and takes members with GEOADD", args[0])
+	}
+	if len(args) == 1 {
+		return errorf("unknown command '%s'", clip(args[0], 128))
+	}
+	var listed []byte
+	for i := 1; i < len(args) && len(listed) < 128; i++ {
+		listed = fmt.Appendf(listed, "'%s' ", clip(args[i], 128-len(listed)))
+	}
+	return errorf("unknown command '%s', with args beginning with: %s", clip(args[0], 128), listed)
+}
+
+func clip(s string, n int) string { return s[:min(len(s), n)] }

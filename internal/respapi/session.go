@@ -1,0 +1,193 @@
+package respapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/respapi/resp"
+)
+
+var (
+	requestLimits  = resp.Limits{Args: 3_100_000, Bytes: 128 << 20}
+	strangerLimits = resp.Limits{Args: 10, Bytes: 16 << 10} // before AUTH
+)
+
+// session is one connection.
+type session struct {
+	*Server
+	ctx    context.Context //nolint:containedctx // It is the connection's own.
+	cancel context.CancelFunc
+	conn   net.Conn
+	outlet *outlet
+	in     resp.Reader
+	out    resp.Writer
+
+	id       int64
+	opened   time.Time
+	identity // guarded by Server.mu against other sessions
+	trusted  bool
+	leaving  bool
+	queue    *transaction // nil outside MULTI
+	batch    batch
+}
+
+func newSession(s *Server, conn net.Conn, id int64) *session {
+	c := &session{Server: s, conn: conn, outlet: newOutlet(conn, &s.unsent), id: id, opened: time.Now()}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.in.Limits, c.out.To = strangerLimits, c.outlet
+	if s.AdminKey == "" {
+		c.trust()
+	}
+	return c
+}
+
+func (c *session) trust() { c.trusted, c.in.Limits = true, requestLimits }
+
+func (c *session) serve() {
+	defer c.cancel()
+	defer c.outlet.Close()
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.Log.Error("a Redis command failed, and its connection is closed", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	for c.in.Fill(c.conn) == nil {
+		err := c.answer()
+		if errors.Is(err, errHTTP) {
+			c.Log.Warn("dropped an HTTP request to the Redis port: it is meant for --http, or a web page sent it", "from", c.conn.RemoteAddr())
+			return
+		}
+		if c.settle(); err != nil {
+			c.out.Error("ERR " + err.Error())
+		}
+		if c.out.Flush() != nil {
+			return
+		}
+		if err != nil || c.leaving {
+			c.linger()
+			return
+		}
+	}
+}
+
+var errHTTP = errors.New("the request is HTTP")
+
+// answer runs the requests that have arrived. After an error, no more can be read.
+func (c *session) answer() error {
+	for !c.leaving && c.out.Spill() == nil {
+		args, err := c.in.Next()
+		if len(args) == 0 {
+			return err
+		}
+		command := c.commands.find(args[0])
+		if command == nil && looksLikeHTTP(args) {
+			return errHTTP
+		}
+		c.dispatch(command, args)
+	}
+	return nil
+}
+
+// looksLikeHTTP guards against a web page that has the browser post commands to this port.
+func looksLikeHTTP(args []string) bool {
+	return strings.EqualFold(args[0], "POST") || strings.EqualFold(args[0], "Host:") || len(args) == 3 && strings.HasPrefix(args[2], "HTTP/")
+}
+
+// linger lets the last reply arrive. To close while the client still sends would discard it.
+func (c *session) linger() {
+	if half, ok := c.conn.(interface{ CloseWrite() error }); ok && c.outlet.Drain() == nil && half.CloseWrite() == nil {
+		_ = c.conn.SetReadDeadline(time.Now().Add(time.Second))
+		_, _ = io.Copy(io.Discard, c.conn)
+	}
+}
+
+// dispatch runs or queues a request, whose command is nil if there is none of that name.
+func (c *session) dispatch(command *command, args []string) {
+	command, err := c.vet(command, args)
+	if err == nil && c.queue != nil && command.traits&immediate == 0 {
+		err = c.enqueue(command, args)
+	} else if err == nil {
+		c.run(command, args)
+	}
+	if err != nil {
+		c.settle()
+		c.fail(c.abort(command, err))
+	}
+}
+
+// vet returns the command or subcommand to run, or why it cannot be.
+func (c *session) vet(command *command, args []string) (_ *command, err error) {
+	if command == nil {
+		return nil, unknownCommand(args)
+	}
+	if command, err = command.choose(args); err != nil {
+		return command, err
+	}
+	if !c.trusted && command.traits&noAuth == 0 {
+		return command, replyError("NOAUTH Authentication required.")
+	}
+	if command.traits&(reads|writes) != 0 {
+		if err := c.Ready(); err != nil {
+			return command, replyError("LOADING " + err.Error())
+		}
+	}
+	return command, nil
+}
+
+func (c *session) run(command *command, args []string) {
+	if command.traits&batched == 0 {
+		c.settle()
+	}
+	if err := command.run(c, args); err != nil {
+		c.settle()
+		c.fail(err)
+	}
+}
+
+// replyError is the whole text of an error, with its code.
+type replyError string
+
+func (e replyError) Error() string { return string(e) }
+
+func errorf(format string, args ...any) error {
+	return replyError("ERR " + fmt.Sprintf(format, args...))
+}
+
+// fail replies with err, whose text the caller sees only if it was meant for them.
+func (c *session) fail(err error) {
+	if text, ok := errors.AsType[replyError](err); ok {
+		c.out.Error(string(text))
+	} else if known, ok := errors.AsType[*model.Error](err); ok && known.Cause == model.Unavailable {
+		c.out.Error("TRYAGAIN " + known.Error())
+	} else if ok {
+		c.out.Error("ERR " + known.Error())
+	} else {
+		if c.ctx.Err() == nil {
+			c.Log.Error("a Redis command failed", "error", err)
+		}
+		c.out.Error("ERR the server failed, and its log says why: a retry is safe")
+	}
+}
+
+// ok replies OK, unless there is an error.
+func (c *session) ok(err error) error {
+	if err == nil {
+		c.out.Status("OK")
+	}
+	return err
+}
+
+// count replies with n, unless there is an error.
+func (c *session) count(n int, err error) error {
+	if err == nil {
+		c.out.Int(int64(n))
+	}
+	return err
+}
