@@ -54,6 +54,9 @@ func (c *City) Point(random *rand.Rand) geo.Point {
 	return geo.LonLat{Lon: centre.Lon + east*km/math.Cos(centre.Lat*math.Pi/180), Lat: centre.Lat + north*km}.Point()
 }
 
+// ID returns the id of the place with a number.
+func ID(n int) string { return "p" + strconv.Itoa(n) }
+
 // Places returns the city's first n places. Each has a rating around 3.6, and 5 of 200 tags, Zipf-distributed.
 func (c *City) Places(n int) []Place {
 	var tags [200]string
@@ -65,7 +68,7 @@ func (c *City) Places(n int) []Place {
 	places := make([]Place, n)
 	for i := range places {
 		rating := min(max(3.6+0.6*random.NormFloat64(), 1), 5)
-		p := Place{"p" + strconv.Itoa(i), c.Point(random), math.Round(rating*100) / 100, make([]string, 0, 5)}
+		p := Place{ID(i), c.Point(random), math.Round(rating*100) / 100, make([]string, 0, 5)}
 		for len(p.Tags) < cap(p.Tags) {
 			if tag := tags[zipf.Uint64()]; !slices.Contains(p.Tags, tag) {
 				p.Tags = append(p.Tags, tag)

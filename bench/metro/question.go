@@ -15,6 +15,8 @@ type Question struct {
 	Tag    string // if not empty, places must have it
 	Good   bool   // whether places must be rated above 4
 	Order  Order
+	// Snapped says that places stand in the middles of Redis's cells.
+	Snapped bool
 }
 
 // Order is the order of a question's answer.
@@ -46,6 +48,9 @@ func (q Question) Answer(places []Place, centre geo.LonLat) []string {
 	for i := range places {
 		p := &places[i]
 		at := p.At.Degrees()
+		if q.Snapped {
+			at = geo.LonLat{Lon: snap(at.Lon, 180), Lat: snap(at.Lat, geo.GeohashMaxLat)}
+		}
 		if math.Abs(at.Lat-centre.Lat) > 1.01*q.Radius.Degrees() || q.Good && p.Rating <= 4 || q.Tag != "" && !slices.Contains(p.Tags, q.Tag) {
 			continue
 		}
@@ -66,4 +71,9 @@ func haversine(p, q geo.LonLat) float64 {
 	const radians = math.Pi / 180
 	a, b := math.Sin((q.Lat-p.Lat)*radians/2), math.Sin((q.Lon-p.Lon)*radians/2)
 	return 2 * float64(geo.EarthRadius) * math.Asin(math.Sqrt(a*a+math.Cos(p.Lat*radians)*math.Cos(q.Lat*radians)*b*b))
+}
+
+func snap(degrees, limit float64) float64 {
+	cell := 2 * limit / (1 << 26)
+	return (math.Floor((degrees+limit)/cell)+0.5)*cell - limit
 }

@@ -6,10 +6,13 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/peer"
 )
 
 func TestKillLosesNoAcknowledgedWrite(t *testing.T) {
@@ -95,4 +98,34 @@ func TestTermLetsARequestUnderWayFinish(t *testing.T) {
 
 	_, err = serve(t, dir).Client.Get(t.Context(), "c", "1")
 	check(t, err)
+}
+
+func TestPositionsOutlastTheProcess(t *testing.T) {
+	dir := t.TempDir()
+	server := serve(t, dir)
+	do := func(args ...string) string {
+		wire, err := peer.Dial(server.RESPAddr)
+		check(t, err)
+		defer wire.Close()
+		reply, err := wire.Do(args...)
+		check(t, err)
+		return reply.String()
+	}
+	for round, end := range []func(){
+		func() { time.Sleep(2 * time.Second); server.Kill() }, // A crash may lose that much.
+		func() { check(t, server.Stop()) },
+	} {
+		add := []string{"GEOADD", "riders"}
+		for i := range 1000 {
+			add = append(add, strconv.Itoa(round), fmt.Sprint(float64(i)/100), strconv.Itoa(i))
+		}
+		do(add...)
+		do("ZREM", "riders", "7")
+		list := []string{"ZRANGE", "riders", "0", "-1", "WITHSCORES"}
+		want := do(list...)
+		end()
+		if server = serve(t, dir); do(list...) != want || do("ZCARD", "riders") != ":999" {
+			t.Errorf("round %d: the positions differ after a restart", round)
+		}
+	}
 }

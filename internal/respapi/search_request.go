@@ -235,6 +235,9 @@ func (r *searchRequest) finish(name string) error {
 		r.Shape = geo.Circle(r.centre, r.width)
 	}
 	if r.storeIn.Set { // One past the limit is enough to be refused.
+		if r.Count == 0 {
+			r.Direction = keyspace.Ascending // The quickest order will do, since a set has its own.
+		}
 		r.Count = min(cmp.Or(r.Count, math.MaxInt), keyspace.MaxStored+1)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/peer"
 	"github.com/nearbydb/nearby/internal/server"
 )
 
@@ -103,6 +104,23 @@ func (n *node) send(method, target, body string, headers ...string) reply {
 	text, err := io.ReadAll(response.Body)
 	n.check(err)
 	return reply{response.StatusCode, response.Header, strings.TrimSuffix(string(text), "\n")}
+}
+
+// dial connects to the Redis port.
+func (n *node) dial() *peer.Wire { return n.dialAt(n.server.RESPAddr()) }
+
+func (n *node) dialAt(addr string) *peer.Wire {
+	wire, err := peer.Dial(addr)
+	n.check(err)
+	n.t.Cleanup(func() { _ = wire.Close() })
+	return wire
+}
+
+func (n *node) do(wire *peer.Wire, args ...string) peer.Reply {
+	n.t.Helper()
+	reply, err := wire.Do(args...)
+	n.check(err)
+	return reply
 }
 
 func (n *node) search(s client.Search) client.Result {

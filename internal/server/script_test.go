@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/nearbydb/nearby/internal/peer"
 )
 
 var update = flag.Bool("update", false, "rewrite the replies in testdata")
@@ -19,6 +21,7 @@ var update = flag.Bool("update", false, "rewrite the replies in testdata")
 //
 //	# a comment
 //	> GET /path        a request; further "> " lines are its headers and its body
+//	> redis PING       a command, sent inline to the Redis port
 //	> restart          or "> wait 10s", which moves the clock
 //	200 {…}            the reply, on one or more lines
 //
@@ -47,10 +50,11 @@ func TestScripts(t *testing.T) {
 type player struct {
 	*node
 	next, etag string
+	wire       *peer.Wire
 }
 
 var (
-	stepStart    = regexp.MustCompile(`^> (GET |PUT |POST |PATCH |DELETE |restart$|wait )`)
+	stepStart    = regexp.MustCompile(`^> (GET |PUT |POST |PATCH |DELETE |redis |restart$|wait )`)
 	headerLine   = regexp.MustCompile(`^[A-Z][\w-]+: `)
 	nextMember   = regexp.MustCompile(`"next":"([^"]+)"`)
 	longScore    = regexp.MustCompile(`("score":-?\d+\.\d{6})\d+`) // Its last digits differ between processors.
@@ -83,7 +87,10 @@ func (p *player) perform(step []string) string {
 	switch verb {
 	case "restart":
 		p.restart()
+		p.wire = nil
 		return ""
+	case "redis":
+		return p.command(rest)
 	case "wait":
 		d, err := time.ParseDuration(rest)
 		p.check(err)
@@ -103,4 +110,15 @@ func (p *player) perform(step []string) string {
 	}
 	body := longScore.ReplaceAllString(problemStart.ReplaceAllString(r.body, "{…,"), "$1…")
 	return strings.TrimSpace(fmt.Sprint(r.status, " ", lineBreaker.Replace(body))) + "\n"
+}
+
+func (p *player) command(line string) string {
+	if p.wire == nil {
+		p.wire = p.dial()
+	}
+	_, err := p.wire.Write([]byte(line + "\r\n"))
+	p.check(err)
+	reply, err := p.wire.Receive()
+	p.check(err)
+	return reply.String() + "\n"
 }

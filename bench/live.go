@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nearbydb/nearby/bench/metro"
+	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/peer"
+)
+
+const (
+	riders = 80_000
+	// settleTime is how long the servers rest before their memory is read.
+	settleTime = 15 * time.Second
+)
+
+// livePair is Nearby and Redis, holding the same points.
+type livePair [2]respServer
+
+// runLive measures live collections against Redis, in its own protocol.
+func (b *bench) runLive(ctx context.Context) error {
+	wanted := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return b.wants("resp", name) })
+	}
+	if !wanted("ping", "rush", "sparse", "flood", "memory", "dense", "block", "move", "stored") {
+		return nil
+	}
+	redis, err := peer.FindRedis(b.Redis)
+	if err != nil {
+		return err
+	}
+	l := liveRun{bench: b, redis: redis, results: newComparison("Redis")}
+	few := b.places[:min(riders, len(b.places))]
+	if wanted("ping", "rush", "sparse", "flood") {
+		err = l.withPair(ctx, few, false, func(p livePair) error {
+			return cmp.Or(
+				l.measure(ctx, "ping", "the floor", 0, p[0].under(ping), p[1].under(ping)),
+				l.search(ctx, p, few, "rush", "nearest 20 within 3 km", metro.Question{Radius: 3000, Limit: 20}, 35),
+				l.search(ctx, p, few, "sparse", "all within 200 m", metro.Question{Radius: 200}, 1.5),
+				l.search(ctx, p, few, "flood", "all within 3 km", metro.Question{Radius: 3000}, 3))
+		})
+	}
+	if err == nil && wanted("memory", "dense", "block", "move") {
+		err = l.withPair(ctx, b.places, false, func(p livePair) error {
+			return cmp.Or(
+				l.weigh(p),
+				l.search(ctx, p, b.places, "dense", "nearest 20 within 5 km", metro.Dense, 1500),
+				l.search(ctx, p, b.places, "block", "all within 200 m", metro.Question{Radius: 200}, 3),
+				l.measure(ctx, "move", "`GEOADD` to anywhere, pipelined by 64", 3, p[0].under(b.moves), p[1].under(b.moves)))
+		})
+	}
+	if err == nil && wanted("stored") {
+		err = l.withPair(ctx, b.places, true, func(p livePair) error {
+			return l.measure(ctx, "stored", "the same with persistence on", 0, p[0].under(b.moves), p[1].under(b.moves))
+		})
+	}
+	if err == nil {
+		fmt.Printf("\n### In Redis's protocol, against %s\n\n%s%s", redis.Title, l.results, l.memory)
+	}
+	return err
+}
+
+type liveRun struct {
+	*bench
+	redis   peer.RedisProgram
+	results *comparison
+	memory  string
+}
+
+// withPair starts and fills both servers, for as long as use runs.
+func (l *liveRun) withPair(ctx context.Context, places []metro.Place, persist bool, use func(livePair) error) error {
+	progress("filling Nearby and Redis")
+	nearby, err := peer.StartNearby(l.binary, l.folder())
+	if err != nil {
+		return err
+	}
+	defer nearby.Kill()
+	var args []string
+	if persist {
+		args = []string{"--appendonly", "yes", "--appendfsync", "everysec"}
+	}
+	redis, err := l.redis.Start(l.folder(), args...)
+	if err != nil {
+		return err
+	}
+	defer redis.Stop() //nolint:errcheck // Its data is thrown away.
+	if _, err := nearby.Client.PutCollection(ctx, geoKey, client.Settings{Kind: "live", Persist: &persist}); err != nil {
+		return err
+	}
+	p := livePair{{nearby.Process, "Nearby", nearby.RESPAddr}, {redis, "Redis", redis.Addr}}
+	if err := cmp.Or(p[0].add(places), p[1].add(places)); err != nil {
+		return err
+	}
+	return use(p)
+}
+
+func (l *liveRun) measure(ctx context.Context, name, about string, target float64, contenders ...contender) error {
+	if !l.wants("resp", name) {
+		return nil
+	}
+	progress(name + " in Redis's protocol")
+	f, err := l.compare(ctx, contenders...)
+	if err == nil {
+		l.results.add(name, about, f[0], f[1], target)
+	}
+	return err
+}
+
+func (l *liveRun) search(ctx context.Context, p livePair, places []metro.Place, name, about string, q metro.Question, target float64) error {
+	contenders := []contender{l.overRESP(p[0], q), l.overRESP(p[1], q)}
+	if q.Snapped = true; l.wants("resp", name) {
+		if err := l.check(ctx, q, places, contenders...); err != nil {
+			return err
+		}
+	}
+	return l.measure(ctx, name, whole(float64(len(places)))+" points, "+about, target, contenders...)
+}
+
+// weigh reads the servers' resident memory.
+func (l *liveRun) weigh(p livePair) error {
+	const target = 0.7
+	if !l.wants("resp", "memory") {
+		return nil
+	}
+	time.Sleep(settleTime)
+	nearby, nearbyErr := residentBytes(p[0].PID())
+	redis, redisErr := residentBytes(p[1].PID())
+	n, ratio, verdict := float64(len(l.places)), float64(nearby)/float64(redis), ""
+	if ratio > target {
+		verdict = ", missed"
+	}
+	l.memory = fmt.Sprintf("\nWith %s points, Nearby's whole process holds %s bytes for each, and Redis's %s: **%.2f×** (target %v×%s).\n",
+		whole(n), short(float64(nearby)/n), short(float64(redis)/n), ratio, target, verdict)
+	return cmp.Or(nearbyErr, redisErr)
+}

@@ -1,0 +1,51 @@
+package peer
+
+import (
+	"fmt"
+	"net"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"syscall"
+)
+
+// RedisProgram is an installed Redis or Valkey.
+type RedisProgram struct {
+	Path  string
+	Title string // such as "Redis 8.8.0"
+	Major int
+}
+
+var redisVersion = regexp.MustCompile(`^(\w+) server v=((\d+)\S+)`)
+
+// FindRedis looks for a program on the PATH: redis-server or valkey-server.
+func FindRedis(name string) (RedisProgram, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return RedisProgram{}, err
+	}
+	output, err := exec.Command(path, "--version").Output()
+	parts := redisVersion.FindStringSubmatch(string(output))
+	if err != nil || parts == nil {
+		return RedisProgram{}, fmt.Errorf("%s --version printed %q", path, output)
+	}
+	major, err := strconv.Atoi(parts[3])
+	return RedisProgram{path, parts[1] + " " + parts[2], major}, err
+}
+
+// Start serves from dir, with persistence off unless the arguments say otherwise.
+func (r RedisProgram) Start(dir string, args ...string) (*Process, error) {
+	addr, err := FreeAddr()
+	if err != nil {
+		return nil, err
+	}
+	host, port, _ := net.SplitHostPort(addr)
+	cmd := exec.Command(r.Path, append([]string{"--bind", host, "--port", port, "--dir", dir, "--save", ""}, args...)...)
+	return start(cmd, dir, addr, syscall.SIGTERM, func() error {
+		conn, err := net.Dial("tcp", addr)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+}
