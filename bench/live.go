@@ -69,6 +69,7 @@ type liveRun struct {
 	redis   peer.RedisProgram
 	results *comparison
 	memory  string
+	empty   [2]int // the resident bytes of the pair, before it was filled
 }
 
 // withPair starts and fills both servers, for as long as use runs.
@@ -92,8 +93,13 @@ func (l *liveRun) withPair(ctx context.Context, places []metro.Place, persist bo
 		return err
 	}
 	p := livePair{{nearby.Process, "Nearby", nearby.RESPAddr}, {redis, "Redis", redis.Addr}}
-	if err := cmp.Or(p[0].add(places), p[1].add(places)); err != nil {
-		return err
+	for i, server := range p {
+		if l.empty[i], err = residentBytes(server.PID()); err == nil {
+			err = server.add(places)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return use(p)
 }
@@ -129,11 +135,13 @@ func (l *liveRun) weigh(p livePair) error {
 	time.Sleep(settleTime)
 	nearby, nearbyErr := residentBytes(p[0].PID())
 	redis, redisErr := residentBytes(p[1].PID())
-	n, ratio, verdict := float64(len(l.places)), float64(nearby)/float64(redis), ""
-	if ratio > target {
+	n, verdict := float64(len(l.places)), ""
+	ours, theirs := float64(nearby-l.empty[0])/n, float64(redis-l.empty[1])/n
+	if ours/theirs > target {
 		verdict = ", missed"
 	}
-	l.memory = fmt.Sprintf("\nWith %s points, Nearby's whole process holds %s bytes for each, and Redis's %s: **%.2f×** (target %v×%s).\n",
-		whole(n), short(float64(nearby)/n), short(float64(redis)/n), ratio, target, verdict)
+	l.memory = fmt.Sprintf("\nEach of %s points adds %s resident bytes to Nearby, and %s to Redis: **%.2f×** (target %v×%s).\n"+
+		"With their programs, the processes then hold %d MB and %d MB: %.2f×.\n",
+		whole(n), short(ours), short(theirs), ours/theirs, target, verdict, nearby>>20, redis>>20, float64(nearby)/float64(redis))
 	return cmp.Or(nearbyErr, redisErr)
 }

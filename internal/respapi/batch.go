@@ -35,15 +35,17 @@ func (c *session) geoAdd(args []string) error {
 	var w word
 	var nx, xx, withChanged bool
 	rest := args[2:]
+options:
 	for ; len(rest) > 0 && len(rest[0]) == 2; rest = rest[1:] {
-		if option := w.fold(rest[0]); string(option) == "nx" {
+		switch string(w.fold(rest[0])) {
+		case "nx":
 			nx = true
-		} else if string(option) == "xx" {
+		case "xx":
 			xx = true
-		} else if string(option) == "ch" {
+		case "ch":
 			withChanged = true
-		} else {
-			break
+		default:
+			break options
 		}
 	}
 	condition := index.Always

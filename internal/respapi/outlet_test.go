@@ -49,8 +49,8 @@ func TestASlowClientGetsEverything(t *testing.T) {
 			_, _ = flood(o, 2*mostUnsent) // A failure shows in what arrives.
 			_ = o.Close()
 		}()
-		total := int64(0)
-		for n, err := int64(0), error(nil); err == nil; total += n {
+		var n, total int64
+		for err := error(nil); err == nil; total += n {
 			time.Sleep(stallTime / 2)
 			n, err = io.CopyN(io.Discard, theirs, 3<<20)
 		}

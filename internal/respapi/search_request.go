@@ -78,8 +78,10 @@ func (r *searchRequest) read(c *session, args []string) (err error) {
 		}
 		rest = rest[4:]
 	}
-	for used := 0; err == nil && len(rest) > 0; rest = rest[1+used:] {
+	for err == nil && len(rest) > 0 {
+		var used int
 		used, err = r.readOption(c, rest[0], rest[1:])
+		rest = rest[1+used:]
 	}
 	if err != nil {
 		return err

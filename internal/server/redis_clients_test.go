@@ -31,7 +31,7 @@ func TestGoRedis(t *testing.T) {
 			for _, reply := range []interface {
 				Result() ([]redis.GeoLocation, error)
 			}{
-				c.GeoRadius(ctx, "sicily", 15, 37, &redis.GeoRadiusQuery{Radius: 200, WithDist: true, Sort: "ASC"}),
+				c.GeoRadius(ctx, "sicily", 15, 37, &redis.GeoRadiusQuery{Radius: 200, WithDist: true, Sort: "ASC"}), //nolint:staticcheck // Programs still send it.
 				c.GeoSearchLocation(ctx, "sicily", &redis.GeoSearchLocationQuery{
 					GeoSearchQuery: redis.GeoSearchQuery{Longitude: 15, Latitude: 37, Radius: 200, Count: 5}, WithDist: true,
 				}),

@@ -22,12 +22,12 @@ func TestRepliesEqualRedis(t *testing.T) {
 			program, err := peer.FindRedis(name)
 			testenv.Need(t, err)
 			onEachBackEnd(t, func(t *testing.T, n *node) {
-				real, err := program.Start(t.TempDir())
+				other, err := program.Start(t.TempDir())
 				n.check(err)
-				defer real.Kill()
+				defer other.Kill()
 				for seed := range *redisSeeds {
 					valkey := name == "valkey-server"
-					d := duel{node: n, commander: newCommander(seed, valkey), ours: n.dial(), theirs: n.dialAt(real.Addr)}
+					d := duel{node: n, commander: newCommander(seed, valkey), ours: n.dial(), theirs: n.dialAt(other.Addr)}
 					d.seed, d.strict = seed, !valkey && program.Major >= 8
 					d.play(strconv.Itoa(2+int(seed+seed/6)%2), 1200)
 				}

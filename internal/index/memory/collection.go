@@ -73,11 +73,12 @@ func (c *collection) change(change *index.Change) {
 			position = c.position(at)
 		}
 	}
-	if exists {
+	switch {
+	case exists:
 		c.unlink(at)
-	} else if change.Deleted {
+	case change.Deleted:
 		return
-	} else {
+	default:
 		at = c.ids.add(change.ID)
 	}
 	c.store(at, rec)
