@@ -30,6 +30,12 @@ func (s Settings) apply(c model.Collection) (model.Collection, error) {
 
 // PutCollection makes a collection or changes its settings, and reports whether it is new.
 func (c *Catalog) PutCollection(ctx context.Context, name string, settings Settings) (_ model.Collection, created bool, _ error) {
+	if settings.Persist.Value {
+		// Fixes from before the collection was fleeting would otherwise be stored over later ones.
+		if err := c.StoreFeed(ctx); err != nil {
+			return model.Collection{}, false, err
+		}
+	}
 	w, wasFleeting := write{Catalog: c}, false
 	err := w.run(ctx, 0, func(ctx context.Context) error {
 		if err := w.openOrCreate(ctx, name, cmp.Or(settings.Kind, model.Places)); err != nil {
@@ -59,6 +65,10 @@ func (c *Catalog) Ensure(ctx context.Context, name string, kind model.Kind) (mod
 
 // Rename gives a collection another name. A collection that has that name is deleted, if mayReplace agrees.
 func (c *Catalog) Rename(ctx context.Context, collection model.Collection, name string, mayReplace func(model.Collection) error) error {
+	// The one that is replaced goes for good, so a crash must not lose the positions that take its place.
+	if err := c.StoreFeed(ctx); err != nil {
+		return err
+	}
 	w := write{Catalog: c}
 	return w.run(ctx, 0, func(ctx context.Context) error {
 		err := w.open(ctx, name)

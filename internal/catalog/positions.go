@@ -18,8 +18,44 @@ import (
 
 var positionsTable = store.Table{Name: "positions", Key: []string{"collection_id", "id"}, Values: []string{"lon", "lat", "at"}}
 
-// StorePositions stores the last fix of each item. fed must be all that the feed holds, read within tx.
-func (c *Catalog) StorePositions(ctx context.Context, tx *store.Tx, fed []index.Fed) error {
+var marksTable = store.Table{Name: "marks", Key: []string{"name"}, Values: []string{"mark"}}
+
+const feedMark = "feed"
+
+// StoreFeed stores all that the index's feed holds, and trims the feed.
+func (c *Catalog) StoreFeed(ctx context.Context) error {
+	if waiting, err := c.index.Backlog(ctx); waiting == 0 || err != nil {
+		return err
+	}
+	var end index.Mark
+	err := c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		start, err := readMark(ctx, tx, feedMark)
+		if err != nil {
+			return err
+		}
+		var fed []index.Fed
+		if fed, end, err = c.index.ReadFeed(ctx, index.Mark(start)); err != nil {
+			return err
+		}
+		if err := storeFed(ctx, tx, fed); err != nil {
+			return err
+		}
+		return tx.Upsert(ctx, marksTable, store.Args{feedMark, []byte(end)})
+	})
+	if err != nil {
+		return err
+	}
+	return c.index.TrimFeed(ctx, end)
+}
+
+// readMark returns a mark, which is empty if it was never stored.
+func readMark(ctx context.Context, q store.Querier, name string) (mark string, err error) {
+	err = q.Each(ctx, "SELECT mark FROM marks WHERE name = ?", store.Args{name}, func(row *sql.Rows) error { return row.Scan(&mark) })
+	return mark, err
+}
+
+// storeFed stores the last fix of each item.
+func storeFed(ctx context.Context, tx *store.Tx, fed []index.Fed) error {
 	fixes := map[model.CollectionID][]index.Fix{}
 	for i := range fed {
 		fixes[fed[i].Collection] = append(fixes[fed[i].Collection], fed[i].Fix)

@@ -60,7 +60,8 @@ func (c *call) bind(pattern, segments []string) error {
 		default:
 			continue
 		}
-		if !utf8.ValidString(segment) {
+		// The Redis port takes any bytes as names, and what it made can be read and deleted here.
+		if method := c.request.Method; !utf8.ValidString(segment) && method != http.MethodGet && method != http.MethodHead && method != http.MethodDelete {
 			return model.Invalid.Errorf(field, "is not UTF-8 text")
 		}
 		if err := model.CheckName(field, segment); err != nil {

@@ -93,6 +93,9 @@ func (k *Keyspace) Add(ctx context.Context, key string, reports []index.Report) 
 			}
 			c, err = k.catalog.Ensure(ctx, key, model.Live)
 		}
+		if err == nil {
+			err = k.endExpiryIfEmpty(ctx, c)
+		}
 		switch {
 		case err != nil:
 		case c.Kind == model.Live:
@@ -116,13 +119,21 @@ func (k *Keyspace) Remove(ctx context.Context, key string, names []string) ([]bo
 		return k.removeFromResult(ctx, key, names)
 	}
 	removed, err := k.catalog.DeletePlaced(ctx, c, names)
-	if err == nil && c.Ends != 0 { // A key's expiry ends with its last member.
-		var exists bool
-		if exists, err = k.hasMembers(ctx, c); err == nil && !exists {
-			err = k.catalog.SetEnd(ctx, c, 0)
-		}
+	if err == nil {
+		err = k.endExpiryIfEmpty(ctx, c)
 	}
 	return removed, unlessGone(err)
+}
+
+// endExpiryIfEmpty ends a key's expiry if its last member has gone, by either port.
+func (k *Keyspace) endExpiryIfEmpty(ctx context.Context, c model.Collection) error {
+	if c.Ends == 0 {
+		return nil
+	}
+	if exists, err := k.hasMembers(ctx, c); exists || err != nil {
+		return err
+	}
+	return k.catalog.SetEnd(ctx, c, 0)
 }
 
 // expendable returns a key's collection, which is zero if it has none, or an error if this port must not harm it.

@@ -180,8 +180,9 @@ func (c *session) clientSetInfo(args []string) error {
 }
 
 func (c *session) summary() string {
-	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d db=%d resp=%d lib-name=%s lib-ver=%s\n", c.id, c.conn.RemoteAddr(), c.conn.LocalAddr(),
-		c.name, time.Since(c.opened)/time.Second, c.database, c.protocol(), c.library, c.libraryVersion)
+	const unmeasured = "idle=0 sub=0 psub=0 multi=-1 qbuf=0 qbuf-free=0 argv-mem=0 obl=0 oll=0 omem=0 tot-mem=0" // redis-py fails without them.
+	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d db=%d %s resp=%d lib-name=%s lib-ver=%s\n", c.id, c.conn.RemoteAddr(), c.conn.LocalAddr(),
+		c.name, time.Since(c.opened)/time.Second, c.database, unmeasured, c.protocol(), c.library, c.libraryVersion)
 }
 
 func (c *session) clientInfo([]string) error {

@@ -107,9 +107,9 @@ for i in range(5000):
     p.geoadd("riders", [i / 1000, 1, f"r{i}"])
 p.geosearch("riders", longitude=1.0002, latitude=1, radius=1, unit="km", count=2, withdist=True)
 print(p.execute()[-2:])
-print(len(dict(r.zscan_iter("riders"))), list(r.scan_iter()), r.info()["db0"]["keys"])
+print(len(dict(r.zscan_iter("riders"))), list(r.scan_iter()), r.info()["db0"]["keys"], r.client_info()["db"])
 `, python, "-", n.respPort())
-		if diff := cmp.Diff("[1, [['r1000', 0.0222], ['r1001', 0.0887]]]\n5000 ['riders'] 1\n", got); diff != "" {
+		if diff := cmp.Diff("[1, [['r1000', 0.0222], ['r1001', 0.0887]]]\n5000 ['riders'] 1 0\n", got); diff != "" {
 			t.Error(diff)
 		}
 	}, withKey)

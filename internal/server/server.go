@@ -103,7 +103,7 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr) error {
 
 	index := memory.New()
 	s.catalog = catalog.New(s.db, index, config.Now, config.Log)
-	s.tracker = tracking.New(s.db, s.catalog, index, config.Log)
+	s.tracker = tracking.New(s.catalog, index, config.Log)
 	if respAddress != nil {
 		respListener, err := listen("--resp", respAddress)
 		if err != nil {
@@ -206,5 +206,5 @@ func (s *Server) Close() error {
 	doors.Wait()
 	s.stop()
 	s.tasks.Wait()
-	return errors.Join(s.tracker.Flush(context.Background()), s.db.Close())
+	return errors.Join(s.catalog.StoreFeed(context.Background()), s.db.Close())
 }
