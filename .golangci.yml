@@ -44,17 +44,19 @@ linters:
           allow: [$gostd, github.com/nearbydb/nearby/internal/geo$, github.com/nearbydb/nearby/internal/model]
         storage:
           list-mode: lax
-          files: ["**/internal/index/**", "**/internal/store/**", "**/internal/cache/**", "!$test"]
+          files: ["**/internal/index/**", "**/internal/store/**", "**/internal/cache/**", "**/internal/redisclient/**", "!$test"]
           allow:
             - github.com/nearbydb/nearby/internal/geo$
             - github.com/nearbydb/nearby/internal/index
             - github.com/nearbydb/nearby/internal/model
             - github.com/nearbydb/nearby/internal/query
+            - github.com/nearbydb/nearby/internal/redisclient
           deny: [{ pkg: github.com/nearbydb/nearby, desc: storage knows no feature }]
         catalog:
           list-mode: lax
           files: ["**/internal/catalog/*.go", "!$test"]
           allow:
+            - github.com/nearbydb/nearby/internal/cache
             - github.com/nearbydb/nearby/internal/geo$
             - github.com/nearbydb/nearby/internal/index$
             - github.com/nearbydb/nearby/internal/model

@@ -42,7 +42,7 @@ func (b *bench) overHTTP(server *peer.Nearby, q metro.Question) contender {
 		query.Set("rank", "rating - 0.5*km")
 	case metro.Nearest:
 	}
-	return contender{"Nearby", server.PID(), func(context.Context) (caller, error) {
+	return contender{name: "Nearby", pid: server.PID(), dial: func(context.Context) (caller, error) {
 		conn, err := net.Dial("tcp", server.Addr)
 		return &httpCaller{Conn: conn, city: b.city, query: query.Encode(), replies: bufio.NewReaderSize(conn, 64<<10)}, err
 	}}

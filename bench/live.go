@@ -50,12 +50,12 @@ func (b *bench) runLive(ctx context.Context) error {
 				l.weigh(p),
 				l.search(ctx, p, b.places, "dense", "nearest 20 within 5 km", metro.Dense, 1500),
 				l.search(ctx, p, b.places, "block", "all within 200 m", metro.Question{Radius: 200}, 3),
-				l.measure(ctx, "move", "`GEOADD` to anywhere, pipelined by 64", 3, p[0].under(b.moves), p[1].under(b.moves)))
+				l.measure(ctx, "move", "`GEOADD` to anywhere, pipelined by 64", 3, p[0].under(b.moves(len(b.places))), p[1].under(b.moves(len(b.places)))))
 		})
 	}
 	if err == nil && wanted("stored") {
 		err = l.withPair(ctx, b.places, true, func(p livePair) error {
-			return l.measure(ctx, "stored", "the same with persistence on", 0, p[0].under(b.moves), p[1].under(b.moves))
+			return l.measure(ctx, "stored", "the same with persistence on", 0, p[0].under(b.moves(len(b.places))), p[1].under(b.moves(len(b.places))))
 		})
 	}
 	if err == nil {
@@ -135,13 +135,10 @@ func (l *liveRun) weigh(p livePair) error {
 	time.Sleep(settleTime)
 	nearby, nearbyErr := residentBytes(p[0].PID())
 	redis, redisErr := residentBytes(p[1].PID())
-	n, verdict := float64(len(l.places)), ""
+	n := float64(len(l.places))
 	ours, theirs := float64(nearby-l.empty[0])/n, float64(redis-l.empty[1])/n
-	if ours/theirs > target {
-		verdict = ", missed"
-	}
 	l.memory = fmt.Sprintf("\nEach of %s points adds %s resident bytes to Nearby, and %s to Redis: **%.2f×** (target %v×%s).\n"+
 		"With their programs, the processes then hold %d MB and %d MB: %.2f×.\n",
-		whole(n), short(ours), short(theirs), ours/theirs, target, verdict, nearby>>20, redis>>20, float64(nearby)/float64(redis))
+		whole(n), short(ours), short(theirs), ours/theirs, target, missedIf(ours/theirs > target), nearby>>20, redis>>20, float64(nearby)/float64(redis))
 	return cmp.Or(nearbyErr, redisErr)
 }

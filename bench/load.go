@@ -13,6 +13,7 @@ import (
 
 	"github.com/nearbydb/nearby/bench/metro"
 	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/peer"
 )
 
 const (
@@ -25,6 +26,19 @@ type contender struct {
 	name string
 	pid  int
 	dial func(context.Context) (caller, error)
+	// redis is the server that it keeps its index in, or that it is. It may be nil.
+	redis *peer.Process
+}
+
+// spent returns the CPU time of the server and of its Redis, and the time of Redis's commands.
+func (c *contender) spent() (times [3]time.Duration, err error) {
+	if times[0], err = cpuTime(c.pid); err != nil || c.redis == nil {
+		return times, err
+	}
+	if times[1], err = cpuTime(c.redis.PID()); err == nil {
+		times[2], err = commandTime(c.redis)
+	}
+	return times, err
 }
 
 // caller is one connection to a server.
@@ -41,9 +55,10 @@ type searcher interface {
 
 // figures are the result of one run.
 type figures struct {
-	cpu       float64 // of the server, in µs per request
-	perSecond float64
-	p50, p99  time.Duration // of a round trip
+	cpu                float64 // of the server, in µs per request
+	redisCPU, commands float64 // likewise, of its Redis
+	perSecond          float64
+	p50, p99           time.Duration // of a round trip
 }
 
 // compare runs the contenders in turn, several times over, and returns each one's median run.
@@ -82,7 +97,7 @@ func (b *bench) load(ctx context.Context, c contender, run int) (figures, error)
 			return figures{}, err
 		}
 	}
-	before, err := cpuTime(c.pid)
+	before, err := c.spent()
 	if err != nil {
 		return figures{}, err
 	}
@@ -108,13 +123,14 @@ func (b *bench) load(ctx context.Context, c contender, run int) (figures, error)
 		return figures{}, err
 	}
 	elapsed := time.Since(start)
-	after, err := cpuTime(c.pid)
+	after, err := c.spent()
 
 	all, total := slices.Sorted(slices.Values(slices.Concat(times[:]...))), 0.0
 	for _, n := range requests {
 		total += float64(n)
 	}
-	return figures{float64((after - before).Microseconds()) / total, total / elapsed.Seconds(), all[len(all)/2], all[len(all)*99/100]}, err
+	each := func(i int) float64 { return float64((after[i] - before[i]).Microseconds()) / total }
+	return figures{each(0), each(1), each(2), total / elapsed.Seconds(), all[len(all)/2], all[len(all)*99/100]}, err
 }
 
 // check holds a sample of each contender's answers against brute force.

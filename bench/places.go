@@ -75,10 +75,7 @@ func (b *bench) runPlaces(ctx context.Context) error {
 // importPlaces imports the places as a CSV file and restarts the server. It returns that, and a sentence on how it went.
 func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) {
 	progress("importing into Nearby")
-	file := bytes.NewBufferString("id,lon,lat,rating,tags\n")
-	for _, p := range b.places {
-		fmt.Fprintf(file, "%s,%v,%v,%v,%s\n", p.ID, p.At.Degrees().Lon, p.At.Degrees().Lat, p.Rating, strings.Join(p.Tags, "|"))
-	}
+	file := b.placesFile()
 	dir := b.folder()
 	server, err := peer.StartNearby(b.binary, dir)
 	if err != nil {
@@ -100,4 +97,12 @@ func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) 
 	}
 	return restarted, fmt.Sprintf("The %s places import from CSV in %.1f s, and are served again %.1f s after a restart.",
 		whole(float64(len(b.places))), imported.Seconds(), time.Since(start).Seconds()), nil
+}
+
+func (b *bench) placesFile() *bytes.Buffer {
+	file := bytes.NewBufferString("id,lon,lat,rating,tags\n")
+	for _, p := range b.places {
+		fmt.Fprintf(file, "%s,%v,%v,%v,%s\n", p.ID, p.At.Degrees().Lon, p.At.Degrees().Lat, p.Rating, strings.Join(p.Tags, "|"))
+	}
+	return file
 }

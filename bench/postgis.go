@@ -23,8 +23,8 @@ var postgresSettings = []string{
 }
 
 // loadPostGIS stores the places in spatial order, with GiST and GIN indexes, and returns the versions in use.
-func loadPostGIS(ctx context.Context, server *peer.Postgres, places []metro.Place) (versions string, err error) {
-	conn, err := pgx.Connect(ctx, server.URL)
+func loadPostGIS(ctx context.Context, server *peer.Database, places []metro.Place) (versions string, err error) {
+	conn, err := pgx.Connect(ctx, server.URL("postgres"))
 	if err != nil {
 		return "", err
 	}
@@ -65,10 +65,10 @@ type postgisCaller struct {
 }
 
 // bestOverPostGIS returns PostGIS under the plan that costs it least, since its planner does not always pick that.
-func (b *bench) bestOverPostGIS(ctx context.Context, server *peer.Postgres, q metro.Question) (best contender, _ error) {
+func (b *bench) bestOverPostGIS(ctx context.Context, server *peer.Database, q metro.Question) (best contender, _ error) {
 	least := math.Inf(1)
 	for _, plan := range []string{"", "&enable_bitmapscan=off", "&enable_indexscan=off"} {
-		c := b.overPostGIS(server.PID(), server.URL+plan, q)
+		c := b.overPostGIS(server.PID(), server.URL("postgres")+plan, q)
 		f, err := b.load(ctx, c, 0)
 		if err != nil {
 			return best, err
@@ -96,7 +96,7 @@ func (b *bench) overPostGIS(pid int, url string, q metro.Question) contender {
 		metro.Blended:   fmt.Sprintf("rating - %v * %s DESC, n", 0.5/1000/postgisScale, distance),
 	}[q.Order]
 	sql := fmt.Sprintf("SELECT id, lon, lat, tags, rating, %s FROM places WHERE %s ORDER BY %s LIMIT %d", distance, where, order, q.Limit)
-	return contender{"PostGIS", pid, func(ctx context.Context) (caller, error) {
+	return contender{name: "PostGIS", pid: pid, dial: func(ctx context.Context) (caller, error) {
 		conn, err := pgx.Connect(ctx, url)
 		return &postgisCaller{conn, b.city, sql}, err
 	}}

@@ -38,7 +38,7 @@ func (c respCaller) call(_ context.Context, random *rand.Rand) (int, error) {
 }
 
 func (s respServer) under(queue func(*peer.Wire, *rand.Rand) int) contender {
-	return contender{s.name, s.PID(), func(context.Context) (caller, error) {
+	return contender{name: s.name, pid: s.PID(), dial: func(context.Context) (caller, error) {
 		wire, err := peer.Dial(s.addr)
 		return respCaller{wire, queue}, err
 	}}
@@ -51,13 +51,15 @@ func ping(wire *peer.Wire, _ *rand.Rand) int {
 	return 1
 }
 
-// moves sends some of the places to fresh positions, anywhere in the city.
-func (b *bench) moves(wire *peer.Wire, random *rand.Rand) int {
-	for range pipeline {
-		to := b.city.Point(random).Degrees()
-		wire.Queue("GEOADD", geoKey, degrees(to.Lon), degrees(to.Lat), metro.ID(random.IntN(len(b.places))))
+// moves sends some of the first n places to fresh positions, anywhere in the city.
+func (b *bench) moves(n int) func(*peer.Wire, *rand.Rand) int {
+	return func(wire *peer.Wire, random *rand.Rand) int {
+		for range pipeline {
+			to := b.city.Point(random).Degrees()
+			wire.Queue("GEOADD", geoKey, degrees(to.Lon), degrees(to.Lat), metro.ID(random.IntN(n)))
+		}
+		return pipeline
 	}
-	return pipeline
 }
 
 // geoSearcher is a respCaller that asks a question.
@@ -78,7 +80,7 @@ func (b *bench) overRESP(s respServer, q metro.Question) contender {
 		wire.Queue(request(b.city.Point(random).Degrees())...)
 		return 1
 	}
-	return contender{s.name, s.PID(), func(context.Context) (caller, error) {
+	return contender{name: s.name, pid: s.PID(), dial: func(context.Context) (caller, error) {
 		wire, err := peer.Dial(s.addr)
 		return geoSearcher{respCaller{wire, queue}, request}, err
 	}}

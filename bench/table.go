@@ -23,14 +23,22 @@ func (c *comparison) row(cells ...string) { c.WriteString("| " + strings.Join(ce
 
 // add adds a workload. A target is how many times less CPU Nearby should take, or zero for none.
 func (c *comparison) add(name, about string, nearby, peer figures, target float64) {
-	ratio, verdict := peer.cpu/nearby.cpu, ""
-	if target > 0 {
-		verdict = humanize.Commaf(target) + "×"
+	ratio := peer.cpu / nearby.cpu
+	c.row("**"+name+"**: "+about, short(nearby.cpu), short(peer.cpu), "**"+short(ratio)+"×**", verdict(ratio, target), nearby.pace(), peer.pace())
+}
+
+func verdict(ratio, target float64) string {
+	if target == 0 {
+		return ""
 	}
-	if ratio < target {
-		verdict += ", missed"
+	return humanize.Commaf(target) + "×" + missedIf(ratio < target)
+}
+
+func missedIf(missed bool) string {
+	if missed {
+		return ", missed"
 	}
-	c.row("**"+name+"**: "+about, short(nearby.cpu), short(peer.cpu), "**"+short(ratio)+"×**", verdict, nearby.pace(), peer.pace())
+	return ""
 }
 
 func (f figures) pace() string {

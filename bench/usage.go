@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/nearbydb/nearby/internal/peer"
 )
 
 // cpuTime returns the user and system time of a process and its children, living or ended.
@@ -60,4 +64,30 @@ func processor() string {
 		}
 	}
 	return "an unnamed processor"
+}
+
+var commandStat = regexp.MustCompile(`cmdstat_(\S+):calls=\d+,usec=(\d+)`)
+
+// commandTime returns the time that a Redis has spent in commands.
+// A script's time includes that of its own commands, so those that Nearby runs in no other way are left out.
+func commandTime(redis *peer.Process) (total time.Duration, _ error) {
+	scripted := []string{"zlexcount", "zrangebylex", "exists", "zadd", "zrem", "hset", "hincrby", "xadd"}
+	stats, err := redis.Ask("INFO", "commandstats")
+	for _, stat := range commandStat.FindAllStringSubmatch(stats.Text, -1) {
+		if micros, _ := strconv.Atoi(stat[2]); !slices.Contains(scripted, stat[1]) {
+			total += time.Duration(micros) * time.Microsecond
+		}
+	}
+	return total, err
+}
+
+var usedMemory = regexp.MustCompile(`used_memory:(\d+)`)
+
+// usedBytes returns the memory that a Redis has allocated.
+func usedBytes(redis *peer.Process) (int, error) {
+	info, err := redis.Ask("INFO", "memory")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(usedMemory.FindStringSubmatch(info.Text)[1])
 }

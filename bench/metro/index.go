@@ -16,7 +16,7 @@ var Collection = model.Collection{ID: 1, Name: "places", Kind: model.Places}
 
 // Load puts places into an index all at once, as a server does at its start.
 func Load(ctx context.Context, x index.Index, places []Place) error {
-	return x.Load(ctx, Collection, func(yield func([]index.Row, error) bool) { yield(rowsOf(places)) })
+	return x.Load(ctx, Collection, 0, func(yield func([]index.Row, error) bool) { yield(rowsOf(places)) })
 }
 
 // Write puts places into an index one after another, as writes do.

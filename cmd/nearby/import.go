@@ -24,7 +24,12 @@ func (c *importCommand) Run(ctx context.Context) error {
 		return c.explain(err)
 	}
 	count := func(n int) string { return humanize.Comma(int64(n)) }
-	_, err = fmt.Printf("Imported %s %s into %s in %.1f s: %s created, %s updated, %s unchanged.\n",
-		count(done.Rows), english.PluralWord(done.Rows, "row", ""), c.Collection, time.Since(start).Seconds(), count(done.Created), count(done.Updated), count(done.Unchanged))
+	_, err = fmt.Printf("Imported %s into %s in %.1f s: %s created, %s updated, %s unchanged.\n",
+		counted(done.Rows, "row"), c.Collection, time.Since(start).Seconds(), count(done.Created), count(done.Updated), count(done.Unchanged))
 	return err
+}
+
+// counted writes a number of things, such as "1,200 rows".
+func counted(n int, thing string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, thing, "")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/nearbydb/nearby/internal/demo"
+	"github.com/nearbydb/nearby/internal/redisclient"
 	"github.com/nearbydb/nearby/internal/server"
 )
 
@@ -22,6 +23,12 @@ type serveCommand struct {
 	RESP      string   `default:"127.0.0.1:7379" help:"Where to listen for Redis's protocol. Empty for nowhere."`
 	AdminKey  string   `placeholder:"KEY" help:"The key that callers must present. Without one, only this machine can connect."`
 	MaxImport byteSize `default:"8GiB" help:"The largest file to import, unpacked."`
+
+	DB              string `group:"Scaling out" placeholder:"URL" help:"A postgres:// or mysql:// database, in place of the data folder."`
+	Redis           string `group:"Scaling out" placeholder:"URL" help:"A redis:// or rediss:// server or cluster that holds the index, for any number of nodes."`
+	RedisPrefix     string `group:"Scaling out" default:"nearby:" help:"What every key in Redis begins with."`
+	RedisPartitions int    `group:"Scaling out" default:"32" help:"Into how many parts the index is cut: a power of two, at least eight for each shard."`
+	RedisCA         string `group:"Scaling out" placeholder:"FILE" help:"The certificates to trust for rediss://, in place of the system's."`
 }
 
 type byteSize int64
@@ -44,6 +51,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	config := server.Config{
 		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, AdminKey: c.AdminKey, MaxImportBytes: int64(c.MaxImport),
 		Files: c.Files, Demo: c.Demo, Version: version(), Log: log,
+		DB: c.DB, Redis: redisclient.Config{URL: c.Redis, CAFile: c.RedisCA, Prefix: c.RedisPrefix}, RedisPartitions: c.RedisPartitions,
 	}
 	if c.Demo {
 		config.DataDir = filepath.Join(c.Data, "demo")

@@ -7,11 +7,14 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/store"
@@ -21,32 +24,78 @@ import (
 type Catalog struct {
 	db       *store.DB
 	index    index.Index
+	shared   index.Shared    // the index, if other nodes use it too
+	payloads *cache.Payloads // may be nil
 	now      func() time.Time
 	log      *slog.Logger
+
+	identity string // of the database, if it is remote
 	registry *registry
 	outbox   outbox
+	health   health
+	checking sync.Mutex
 }
 
-// New returns the catalog in db, which fills an empty index.
-func New(db *store.DB, x index.Index, now func() time.Time, log *slog.Logger) *Catalog {
-	return &Catalog{db: db, index: x, now: now, log: log, registry: newRegistry()}
+// New returns the catalog in db, with x as its index. It reads payloads through the cache, if there is one.
+func New(db *store.DB, x index.Index, payloads *cache.Payloads, now func() time.Time, log *slog.Logger) *Catalog {
+	c := &Catalog{db: db, index: x, payloads: payloads, now: now, log: log, registry: newRegistry()}
+	c.shared, _ = x.(index.Shared)
+	c.health.init()
+	return c
 }
 
-// Load reads the collections, and rebuilds the index from their items.
+// Load reads the collections, and fills an index of this node's own. A shared one is left to Follow.
 func (c *Catalog) Load(ctx context.Context) error {
-	collections, err := c.loadRegistry(ctx)
-	if err != nil {
+	if err := c.enrol(ctx); err != nil {
+		return err
+	}
+	if err := c.reloadRegistry(ctx); err != nil {
 		return fmt.Errorf("read the collections: %w", err)
 	}
-	for _, collection := range collections {
-		start := time.Now()
-		n, err := c.rebuild(ctx, collection)
-		if err != nil {
-			return fmt.Errorf("index the collection %q: %w", collection.Name, err)
+	if c.shared == nil {
+		for _, collection := range c.registry.where(func(*model.Collection) bool { return true }) {
+			if err := c.rebuild(ctx, collection); err != nil {
+				return fmt.Errorf("index the collection %q: %w", collection.Name, err)
+			}
 		}
-		c.log.Info("indexed", "collection", collection.Name, "items", n, "took", time.Since(start).Round(time.Millisecond))
 	}
-	return c.outbox.load(ctx, c.db)
+	return c.adopt(ctx, 0)
+}
+
+// followEvery is the pace of Follow.
+const followEvery = 250 * time.Millisecond
+
+// Follow keeps the index in step until ctx ends, and deletes the collections whose time is up.
+func (c *Catalog) Follow(ctx context.Context) {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	if c.db.Remote() {
+		tasks.Go(func() { c.repeat(ctx, "answering requests", c.poll) })
+	}
+	if c.shared != nil {
+		tasks.Go(func() { c.repeat(ctx, "rebuilding the index", c.restore) })
+	}
+	c.repeat(ctx, "working off the change log", func(ctx context.Context) error { return cmp.Or(c.dropEnded(ctx), c.CatchUp(ctx)) })
+}
+
+// repeat runs a job until ctx ends, and logs when it begins to fail and when it stops failing.
+func (c *Catalog) repeat(ctx context.Context, what string, job func(context.Context) error) {
+	for ticks, failing := time.Tick(followEvery), false; ; {
+		switch err := job(ctx); {
+		case ctx.Err() != nil:
+		case err != nil && !failing:
+			failing = true
+			c.log.Warn("held up, and retrying", "job", what, "error", err)
+		case err == nil && failing:
+			failing = false
+			c.log.Info("resumed", "job", what)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+	}
 }
 
 func (c *Catalog) instant() model.Instant { return model.InstantOf(c.now()) }

@@ -62,7 +62,7 @@ func (r *rig) start(x index.Index) {
 	db, err := store.OpenFolder(r.t.Context(), r.dir)
 	r.check(err)
 	r.flaky = &flakyIndex{Index: x}
-	r.Catalog = New(db, r.flaky, time.Now, slog.New(slog.DiscardHandler))
+	r.Catalog = New(db, r.flaky, nil, time.Now, slog.New(slog.DiscardHandler))
 	r.check(r.Load(r.t.Context()))
 }
 
@@ -81,7 +81,7 @@ func (r *rig) check(err error) {
 
 func (r *rig) shops() model.Collection {
 	r.t.Helper()
-	shops, err := r.Collection("shops")
+	shops, err := r.Collection(r.t.Context(), "shops")
 	r.check(err)
 	return shops
 }

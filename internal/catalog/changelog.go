@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"sync"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/index"
@@ -15,123 +16,138 @@ import (
 // The change log is an outbox. An entry names the items that a write touched, and stays until the index
 // is known to hold them. To replay one is to apply those items' present rows, which is always harmless.
 
-const followEvery = 250 * time.Millisecond
-
-// outbox sorts the entries that this process knows of, by their versions.
-type outbox struct {
-	mu      sync.Mutex
-	applied []model.Version // to be deleted
-	owed    []model.Version // to be replayed
-}
-
-func (o *outbox) note(entry model.Version, applied bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if applied {
-		o.applied = append(o.applied, entry)
-	} else {
-		o.owed = append(o.owed, entry)
-	}
-}
-
-func (o *outbox) take(list *[]model.Version) []model.Version {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	taken := *list
-	*list = nil
-	return taken
-}
-
-// load takes on the entries that an earlier process left.
-func (o *outbox) load(ctx context.Context, db *store.DB) error {
-	return db.Each(ctx, "SELECT version FROM changes ORDER BY version", nil, func(row *sql.Rows) error {
-		var entry model.Version
-		err := row.Scan(&entry)
-		o.note(entry, false)
-		return err
-	})
-}
-
-// Follow deletes the collections whose time is up, and works off the change log, until ctx ends.
-func (c *Catalog) Follow(ctx context.Context) {
-	ticker := time.NewTicker(followEvery)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			err := cmp.Or(c.dropEnded(ctx), c.CatchUp(ctx))
-			if err != nil && !failing && ctx.Err() == nil {
-				c.log.Warn("the change log is held up, and will be retried", "error", err)
-			}
-			failing = err != nil
-		}
-	}
-}
+// adoptAfter is how long an entry is left to the node that wrote it, which may have died.
+const adoptAfter = time.Second
 
 // CatchUp replays the entries that the index has missed, and deletes those that it has not.
-func (c *Catalog) CatchUp(ctx context.Context) (err error) {
-	for _, entry := range c.outbox.take(&c.outbox.owed) {
-		if err == nil {
-			err = c.replay(ctx, entry)
+func (c *Catalog) CatchUp(ctx context.Context) error {
+	if c.db.Remote() {
+		if err := c.adopt(ctx, adoptAfter); err != nil {
+			return err
 		}
-		c.outbox.note(entry, err == nil)
 	}
-	applied := c.outbox.take(&c.outbox.applied)
-	if len(applied) == 0 {
-		return err
-	}
-	deleteErr := c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		for _, entry := range applied {
-			if err := tx.Exec(ctx, "DELETE FROM changes WHERE version = ?", entry); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if deleteErr == nil {
-		return err
-	}
-	for _, entry := range applied {
-		c.outbox.note(entry, true)
-	}
-	return deleteErr
+	return cmp.Or(c.replayOwed(ctx), c.deleteApplied(ctx))
 }
 
-func (c *Catalog) replay(ctx context.Context, entry model.Version) error {
-	var id model.CollectionID
-	var packed model.Unpacker
-	err := c.db.Each(ctx, "SELECT collection_id, item_ids FROM changes WHERE version = ?", store.Args{entry},
-		func(row *sql.Rows) error { return row.Scan(&id, &packed.Rest) })
-	if err != nil || id == 0 {
+func (c *Catalog) adopt(ctx context.Context, after time.Duration) error {
+	var entries []logEntry
+	err := c.db.Each(ctx, "SELECT version, collection_id FROM changes", nil, func(row *sql.Rows) error {
+		var entry logEntry
+		err := row.Scan(&entry.version, &entry.collection)
+		entries = append(entries, entry)
+		return err
+	})
+	if err == nil {
+		c.outbox.adopt(entries, after)
+	}
+	return err
+}
+
+func (c *Catalog) replayOwed(ctx context.Context) (failure error) {
+	owed, held := c.outbox.list(false), map[model.CollectionID]bool{}
+	slices.SortFunc(owed, func(a, b logEntry) int { return cmp.Compare(a.version, b.version) })
+	for _, entry := range owed {
+		if held[entry.collection] {
+			continue
+		}
+		err := c.outbox.try(entry, func() error { return c.replay(ctx, entry) })
+		if held[entry.collection], failure = err != nil, cmp.Or(failure, err); err != nil && !errors.Is(err, index.ErrLost) {
+			break // The others would fail alike, each after its wait.
+		}
+	}
+	return failure
+}
+
+func (c *Catalog) deleteApplied(ctx context.Context) error {
+	applied := c.outbox.list(true)
+	if len(applied) == 0 {
+		return nil
+	}
+	if kept, err := c.secure(ctx); !kept {
+		c.outbox.doubt()
 		return err
 	}
-	if packed.Rest == "" {
-		return c.sweep(ctx, id)
+	err := c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		versions := make([]model.Version, len(applied))
+		for i, entry := range applied {
+			versions[i] = entry.version
+		}
+		return store.ForNumbers(tx, "DELETE FROM changes WHERE version IN", versions,
+			func(query string, args store.Args) error { return tx.Exec(ctx, query, args...) })
+	})
+	if err == nil {
+		c.outbox.forget(applied)
 	}
-	collections, err := queryCollections(ctx, c.db, "WHERE id = ?", id)
+	return err
+}
+
+func (c *Catalog) replay(ctx context.Context, entry logEntry) error {
+	var changes []index.Change
+	found := false
+	err := c.db.Each(ctx, "SELECT item_ids, origins FROM changes WHERE version = ?", store.Args{entry.version}, func(row *sql.Rows) (err error) {
+		changes, err = scanChanges(row, entry.version)
+		found = true
+		return err
+	})
+	if err != nil || !found {
+		return err
+	} else if len(changes) == 0 {
+		return c.sweep(ctx, entry.collection)
+	}
+	collections, err := queryCollections(ctx, c.db, "WHERE id = ?", entry.collection)
 	if err != nil || len(collections) == 0 {
 		return err
 	}
-	var ids []string
-	for packed.Rest != "" {
-		ids = append(ids, packed.Text())
+	ids := make([]string, len(changes))
+	for i := range changes {
+		ids[i] = changes[i].ID
 	}
-	items, err := readItems(ctx, c.db, id, ids)
+	entries, err := readEntries(ctx, c.db, entry.collection, ids)
 	if err != nil {
 		return err
 	}
-	changes := make([]index.Change, len(ids))
 	for i, id := range ids {
-		changes[i] = index.Change{Entry: model.Entry{ID: id, Version: entry}, Deleted: true}
-		if item, ok := items[id]; ok {
-			changes[i] = index.Change{Entry: item.Entry}
+		if e, ok := entries[id]; ok {
+			changes[i].Entry, changes[i].Deleted = e, false
 		}
 	}
 	return c.index.Apply(ctx, collections[0], changes)
 }
 
-func logChange(ctx context.Context, tx *store.Tx, entry model.Version, collection model.CollectionID, packedIDs []byte) error {
-	return tx.Exec(ctx, "INSERT INTO changes (version, collection_id, item_ids) VALUES (?, ?, ?)", entry, collection, packedIDs)
+// An origin is packed as one of these, and after the last a point.
+const (
+	wasAbsent = iota
+	wasUnplaced
+	wasPlaced
+)
+
+// logChanges adds an entry. One without changes says that the collection was deleted.
+func logChanges(ctx context.Context, tx *store.Tx, entry logEntry, changes []index.Change) error {
+	ids, origins := []byte{}, []byte{}
+	for i := range changes {
+		ids = model.AppendString(ids, changes[i].ID)
+		switch was := changes[i].Was; {
+		case was.Position.Set:
+			origins = model.AppendPoint(append(origins, wasPlaced), was.Position.Value)
+		case was.Existed:
+			origins = append(origins, wasUnplaced)
+		default:
+			origins = append(origins, wasAbsent)
+		}
+	}
+	return tx.Exec(ctx, "INSERT INTO changes (version, collection_id, item_ids, origins) VALUES (?, ?, ?, ?)", entry.version, entry.collection, ids, origins)
+}
+
+// scanChanges reads an entry's item_ids and origins, as the deletions of those items.
+func scanChanges(row *sql.Rows, version model.Version) (changes []index.Change, _ error) {
+	var ids, origins model.Unpacker
+	err := row.Scan(&ids.Rest, &origins.Rest)
+	for ids.Rest != "" {
+		change, was := index.Change{Entry: model.Entry{ID: ids.Text(), Version: version}, Deleted: true}, origins.Byte()
+		if change.Was.Existed = was != wasAbsent; was == wasPlaced {
+			change.Was.Position = model.Some(origins.Point())
+		}
+		changes = append(changes, change)
+	}
+	return changes, err
 }

@@ -141,12 +141,9 @@ func (w *write) openOrCreate(ctx context.Context, name string, kind model.Kind) 
 		return err
 	}
 	w.collection, w.created = model.Collection{ID: model.CollectionID(w.nextVersion()), Name: strings.Clone(name), Kind: kind}, true
-	w.tx.OnCommit(func() {
-		if err := w.index.Create(ctx, w.collection); err != nil {
-			w.log.Error("the index could not make a collection", "collection", name, "error", err)
-		}
-		w.registry.put(w.collection)
-	})
+	if err := w.register(ctx); err != nil {
+		return err
+	}
 	return w.tx.Exec(ctx, "INSERT INTO collections (id, name, kind) VALUES (?, ?, ?)", w.collection.ID, []byte(name), string(kind))
 }
 
@@ -156,6 +153,13 @@ func (w *write) update(ctx context.Context, c model.Collection) error {
 		return nil
 	}
 	w.collection = c
-	w.tx.OnCommit(func() { w.registry.put(c) })
+	if err := w.register(ctx); err != nil {
+		return err
+	}
 	return w.tx.Exec(ctx, "UPDATE collections SET name = ?, fleeting = ?, ends = ? WHERE id = ?", []byte(c.Name), c.Fleeting, c.Ends, c.ID)
+}
+
+func (w *write) register(ctx context.Context) error {
+	c := w.collection
+	return w.amend(ctx, func(r *roster) { r.put(c) })
 }

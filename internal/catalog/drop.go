@@ -85,20 +85,20 @@ func (c *Catalog) dropIf(ctx context.Context, collections []model.Collection, st
 
 // drop removes a collection's own row, and leaves an entry in the change log for the rest.
 func (w *write) drop(ctx context.Context, collection model.Collection) error {
-	before, err := w.tx.Take(ctx, "version", 1)
+	before, err := w.tx.Take(ctx, versionCounter, 1)
 	if err != nil {
 		return err
 	}
 	entry := model.Version(before + 1)
 	w.dropped = append(w.dropped, collection)
-	w.tx.OnCommit(func() {
-		w.registry.remove(collection.ID)
-		w.outbox.note(entry, false)
-	})
+	w.tx.OnCommit(func() { w.outbox.owe(logEntry{entry, collection.ID}) })
+	if err := w.amend(ctx, func(r *roster) { r.remove(collection.ID) }); err != nil {
+		return err
+	}
 	if err := w.tx.Exec(ctx, "DELETE FROM collections WHERE id = ?", collection.ID); err != nil {
 		return err
 	}
-	return logChange(ctx, w.tx, entry, collection.ID, []byte{})
+	return logChanges(ctx, w.tx, logEntry{entry, collection.ID}, nil)
 }
 
 // sweep removes what a deleted collection left, a few rows at a time.

@@ -21,8 +21,11 @@ func (c *Catalog) Import(ctx context.Context, name string, patches iter.Seq2[mod
 	if err := model.CheckName("collection", name); err != nil {
 		return total, err
 	}
-	existing, _ := c.Collection(name) // zero if there is none
-	err := inParts(patches, func(part []model.Patch) (err error) {
+	existing, err := c.Collection(ctx, name) // zero if there is none
+	if err != nil && !model.NotFound.Has(err) {
+		return total, err
+	}
+	err = inParts(patches, func(part []model.Patch) (err error) {
 		var old map[string]model.Item
 		if existing.ID != 0 {
 			if old, err = c.ItemsByID(ctx, existing, idsOf(part)); err != nil {

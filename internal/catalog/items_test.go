@@ -97,7 +97,7 @@ func TestMergeIsAllOrNone(t *testing.T) {
 	}
 	same(t, "stored", r.stored(), before)
 	same(t, "collections", r.rows("collections"), 1)
-	_, err := r.Collection("other")
+	_, err := r.Collection(t.Context(), "other")
 	refused(t, err, model.NotFound, `there is no collection "other"`)
 	r.settle()
 }

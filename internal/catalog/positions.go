@@ -18,10 +18,6 @@ import (
 
 var positionsTable = store.Table{Name: "positions", Key: []string{"collection_id", "id"}, Values: []string{"lon", "lat", "at"}}
 
-var marksTable = store.Table{Name: "marks", Key: []string{"name"}, Values: []string{"mark"}}
-
-const feedMark = "feed"
-
 // StoreFeed stores all that the index's feed holds, and trims the feed.
 func (c *Catalog) StoreFeed(ctx context.Context) error {
 	if waiting, err := c.index.Backlog(ctx); waiting == 0 || err != nil {
@@ -37,6 +33,10 @@ func (c *Catalog) StoreFeed(ctx context.Context) error {
 		if fed, end, err = c.index.ReadFeed(ctx, index.Mark(start)); err != nil {
 			return err
 		}
+		if len(fed) == 0 { // Another node has stored them.
+			return nil
+		}
+		c.stampAtCommit(tx)
 		if err := storeFed(ctx, tx, fed); err != nil {
 			return err
 		}
@@ -46,12 +46,6 @@ func (c *Catalog) StoreFeed(ctx context.Context) error {
 		return err
 	}
 	return c.index.TrimFeed(ctx, end)
-}
-
-// readMark returns a mark, which is empty if it was never stored.
-func readMark(ctx context.Context, q store.Querier, name string) (mark string, err error) {
-	err = q.Each(ctx, "SELECT mark FROM marks WHERE name = ?", store.Args{name}, func(row *sql.Rows) error { return row.Scan(&mark) })
-	return mark, err
 }
 
 // storeFed stores the last fix of each item.
@@ -96,15 +90,12 @@ func storeFixes(ctx context.Context, tx *store.Tx, collection model.Collection, 
 	return deleteRows(ctx, tx, positionsTable, collection.ID, gone)
 }
 
-func eachPosition(ctx context.Context, q store.Querier, collection model.CollectionID, found func(index.Fix) error) error {
-	var fix index.Fix
-	fix.Position.Set = true
-	return q.Each(ctx, "SELECT id, lon, lat, at FROM positions WHERE collection_id = ?", store.Args{collection}, func(row *sql.Rows) error {
-		if err := row.Scan(&fix.ID, &fix.Position.Value.Lon, &fix.Position.Value.Lat, &fix.At); err != nil {
-			return err
-		}
-		return found(fix)
-	})
+const selectPositions = "SELECT id, lon, lat, at FROM positions WHERE collection_id = ? AND "
+
+func scanPosition(row *sql.Rows) (r index.Row, err error) {
+	r.Position.Set = true
+	err = row.Scan(&r.ID, &r.Position.Value.Lon, &r.Position.Value.Lat, &r.Reported)
+	return r, err
 }
 
 // movePositions carries out the reports that a write staged. It comes last, since a rollback cannot undo it.
@@ -115,6 +106,7 @@ func (w *write) movePositions(ctx context.Context) error {
 	if err := w.index.Move(ctx, w.collection, w.reports); err != nil {
 		return err
 	}
+	w.stampAtCommit(w.tx)
 	fixes := make([]index.Fix, len(w.reports))
 	for i := range w.reports {
 		fixes[i] = w.reports[i].Fix
@@ -136,6 +128,7 @@ func (c *Catalog) persistPositions(ctx context.Context, collection model.Collect
 				fixes[i] = index.Fix{ID: row.ID, Position: row.Position, At: row.Reported}
 			}
 			cursor = next
+			w.stampAtCommit(w.tx)
 			return cmp.Or(err, storeFixes(ctx, w.tx, w.collection, fixes))
 		})
 		if err != nil || cursor == 0 {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/nearbydb/nearby/internal/cache"
+	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
 	"github.com/nearbydb/nearby/internal/store"
@@ -19,7 +21,18 @@ const selectItems = `SELECT i.entry, p.data FROM items i
 
 // Item returns one item.
 func (c *Catalog) Item(ctx context.Context, collection model.Collection, id string) (model.Item, error) {
-	return c.wholeItem(ctx, c.db, collection, id)
+	if c.payloads == nil {
+		return c.wholeItem(ctx, c.db, collection, id)
+	}
+	items := map[string]model.Item{}
+	entries, err := readEntries(ctx, c.db, collection.ID, []string{id})
+	if entry, ok := entries[id]; ok && err == nil {
+		items, err = c.withPayloads(ctx, collection, []model.Entry{entry}, cache.Opened)
+	}
+	if err == nil {
+		err = c.addPositions(ctx, collection, []string{id}, items)
+	}
+	return pick(collection, items, id, err)
 }
 
 // ItemsByID returns those of the items that exist.
@@ -81,8 +94,15 @@ func (c *Catalog) liveItems(ctx context.Context, collection model.Collection, af
 // wholeItems is readItems, with the positions that only the index knows.
 func (c *Catalog) wholeItems(ctx context.Context, q store.Querier, collection model.Collection, ids []string) (map[string]model.Item, error) {
 	items, err := readItems(ctx, q, collection.ID, ids)
-	if err != nil || collection.Kind != model.Live {
-		return items, err
+	if err != nil {
+		return nil, err
+	}
+	return items, c.addPositions(ctx, collection, ids, items)
+}
+
+func (c *Catalog) addPositions(ctx context.Context, collection model.Collection, ids []string, items map[string]model.Item) error {
+	if collection.Kind != model.Live {
+		return nil
 	}
 	entries, err := c.index.Get(ctx, collection, ids...)
 	for _, e := range entries {
@@ -91,11 +111,15 @@ func (c *Catalog) wholeItems(ctx context.Context, q store.Querier, collection mo
 			items[e.ID] = item
 		}
 	}
-	return items, err
+	return err
 }
 
 func (c *Catalog) wholeItem(ctx context.Context, q store.Querier, collection model.Collection, id string) (model.Item, error) {
 	found, err := c.wholeItems(ctx, q, collection, []string{id})
+	return pick(collection, found, id, err)
+}
+
+func pick(collection model.Collection, found map[string]model.Item, id string, err error) (model.Item, error) {
 	item, ok := found[id]
 	if err == nil && !ok {
 		err = model.NoItem(collection.Name, id)
@@ -106,7 +130,7 @@ func (c *Catalog) wholeItem(ctx context.Context, q store.Querier, collection mod
 func readItems(ctx context.Context, q store.Querier, collection model.CollectionID, ids []string) (map[string]model.Item, error) {
 	found := map[string]model.Item{}
 	scan := scanItems(func(item model.Item) { found[item.ID] = item })
-	err := store.ForIDs(selectItems+"i.id IN", store.Args{collection}, ids, func(statement string, args store.Args) error {
+	err := store.ForIDs(q, selectItems+"i.id IN", store.Args{collection}, ids, func(statement string, args store.Args) error {
 		return q.Each(ctx, statement, args, scan)
 	})
 	return found, err
@@ -124,4 +148,26 @@ func scanItems(found func(model.Item)) func(*sql.Rows) error {
 		}
 		return err
 	}
+}
+
+const selectEntries = "SELECT entry FROM items WHERE collection_id = ? AND "
+
+// readEntries is readItems without the payloads.
+func readEntries(ctx context.Context, q store.Querier, collection model.CollectionID, ids []string) (map[string]model.Entry, error) {
+	found := map[string]model.Entry{}
+	return found, store.ForIDs(q, selectEntries+"id IN", store.Args{collection}, ids, func(statement string, args store.Args) error {
+		return q.Each(ctx, statement, args, func(row *sql.Rows) error {
+			r, err := scanEntry(row)
+			found[r.ID] = r.Entry
+			return err
+		})
+	})
+}
+
+func scanEntry(row *sql.Rows) (r index.Row, err error) {
+	var packed string
+	if err = row.Scan(&packed); err == nil {
+		r.Entry, err = model.UnpackEntry(packed)
+	}
+	return r, err
 }

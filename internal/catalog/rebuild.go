@@ -4,18 +4,43 @@ import (
 	"context"
 	"database/sql"
 	"iter"
+	"slices"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/store"
 )
 
-// rebuild fills the index with a collection's items.
-func (c *Catalog) rebuild(ctx context.Context, collection model.Collection) (items int, err error) {
-	if err := c.index.Load(ctx, collection, c.storedRows(ctx, collection)); err != nil {
-		return 0, err
+// rebuild fills the index with the items of a collection that it has lost, unless another node is doing that.
+func (c *Catalog) rebuild(ctx context.Context, collection model.Collection) error {
+	const logEvery = 2 * time.Second
+	counters, err := store.Counters(ctx, c.db)
+	if err != nil {
+		return err
 	}
-	return c.index.Len(ctx, collection)
+	start, items, begun := time.Now(), 0, false
+	err = c.index.Load(ctx, collection, model.Version(counters[versionCounter]), func(yield func([]index.Row, error) bool) {
+		if begun = true; collection.Kind == model.Live { // No position can change now, so the database gets the last ones.
+			if err := c.StoreFeed(ctx); err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+		logged := start
+		for rows, err := range c.storedRows(ctx, collection) {
+			if items += len(rows); !yield(rows, err) {
+				return
+			} else if time.Since(logged) > logEvery {
+				logged = time.Now()
+				c.log.Info("indexing", "collection", collection.Name, "items", items)
+			}
+		}
+	})
+	if begun && err == nil {
+		c.log.Info("indexed", "collection", collection.Name, "items", items, "took", time.Since(start).Round(time.Millisecond))
+	}
+	return err
 }
 
 // storedRows yields what SQL holds of a collection, in batches. It reads ahead on another core.
@@ -24,10 +49,22 @@ func (c *Catalog) storedRows(ctx context.Context, collection model.Collection) i
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		batches := make(chan []index.Row, 4)
+		send := func(rows []index.Row) error {
+			select {
+			case batches <- rows:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
 		var err error
 		go func() {
 			defer close(batches)
-			err = c.sendRows(ctx, collection, batches)
+			if collection.Kind == model.Live {
+				err = c.eachLivePage(ctx, collection.ID, send)
+			} else {
+				err = c.eachPage(ctx, selectEntries, collection.ID, scanEntry, send)
+			}
 		}()
 		for batch := range batches {
 			if !yield(batch, nil) {
@@ -40,67 +77,56 @@ func (c *Catalog) storedRows(ctx context.Context, collection model.Collection) i
 	}
 }
 
-func (c *Catalog) sendRows(ctx context.Context, collection model.Collection, batches chan<- []index.Row) error {
-	const batchSize = 4096
-	var batch []index.Row
-	send := func() error {
-		select {
-		case batches <- batch:
-			batch = make([]index.Row, 0, len(batch))
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	each := c.eachEntry
-	if collection.Kind == model.Live {
-		each = c.eachLiveRow
-	}
-	err := each(ctx, collection, func(row index.Row) error {
-		if batch = append(batch, row); len(batch) < batchSize {
-			return nil
-		}
-		return send()
-	})
-	if err != nil {
-		return err
-	}
-	return send()
-}
-
-func (c *Catalog) eachEntry(ctx context.Context, collection model.Collection, found func(index.Row) error) error {
-	var packed string
-	return c.db.Each(ctx, "SELECT entry FROM items WHERE collection_id = ?", store.Args{collection.ID}, func(row *sql.Rows) error {
-		if err := row.Scan(&packed); err != nil {
+// eachPage reads a collection's rows of a table in the order of their ids, a few megabytes at a time.
+func (c *Catalog) eachPage(ctx context.Context, query string, collection model.CollectionID,
+	scan func(*sql.Rows) (index.Row, error), found func([]index.Row) error,
+) error {
+	const fewest, most, pageBytes = 64, 8192, 8 << 20
+	for after, limit := "", fewest; ; {
+		rows, size := make([]index.Row, 0, limit), 1
+		err := c.db.Each(ctx, query+"id > ? ORDER BY id LIMIT ?", store.Args{collection, []byte(after), limit}, func(row *sql.Rows) error {
+			r, err := scan(row)
+			rows, size = append(rows, r), size+len(r.Attrs)
+			return err
+		})
+		if err != nil || len(rows) == 0 {
 			return err
 		}
-		entry, err := model.UnpackEntry(packed)
-		if err != nil {
+		after = rows[len(rows)-1].ID
+		if err := found(rows); err != nil || len(rows) < limit {
 			return err
 		}
-		return found(index.Row{Entry: entry})
-	})
+		limit = min(max(pageBytes/(1+size/limit), fewest), most)
+	}
 }
 
-// eachLiveRow joins the two halves of live items, either of which may be missing.
-func (c *Catalog) eachLiveRow(ctx context.Context, collection model.Collection, found func(index.Row) error) error {
+// eachLivePage joins the two halves of live items, either of which may be missing.
+func (c *Catalog) eachLivePage(ctx context.Context, collection model.CollectionID, found func([]index.Row) error) error {
 	unplaced := map[string]model.Entry{}
-	err := c.eachEntry(ctx, collection, func(row index.Row) error {
-		unplaced[row.ID] = row.Entry
+	err := c.eachPage(ctx, selectEntries, collection, scanEntry, func(rows []index.Row) error {
+		for i := range rows {
+			unplaced[rows[i].ID] = rows[i].Entry
+		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	err = eachPosition(ctx, c.db, collection.ID, func(fix index.Fix) error {
-		entry := unplaced[fix.ID]
-		delete(unplaced, fix.ID)
-		entry.ID, entry.Position = fix.ID, fix.Position
-		return found(index.Row{Entry: entry, Reported: fix.At})
+	err = c.eachPage(ctx, selectPositions, collection, scanPosition, func(rows []index.Row) error {
+		for i := range rows {
+			described := unplaced[rows[i].ID]
+			delete(unplaced, rows[i].ID)
+			rows[i].Attrs, rows[i].Version = described.Attrs, described.Version
+		}
+		return found(rows)
 	})
+	rest := make([]index.Row, 0, len(unplaced))
 	for _, entry := range unplaced {
+		rest = append(rest, index.Row{Entry: entry})
+	}
+	for rows := range slices.Chunk(rest, sweepRows) {
 		if err == nil {
-			err = found(index.Row{Entry: entry})
+			err = found(rows)
 		}
 	}
 	return err

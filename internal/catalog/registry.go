@@ -6,14 +6,27 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
 )
 
+// epochCounter counts the changes to collections and their fields.
+const epochCounter = "epoch"
+
 // registry is a copy of the collections and their fields' names, so that a search reads no SQL.
-// It changes only in commit hooks, and so in the order of commits.
+// This node's changes reach it in commit hooks. It is read afresh when it has missed another's.
 type registry struct {
-	mu    sync.RWMutex
+	reloading sync.Mutex
+	epoch     atomic.Uint64 // it shows every change up to this one
+	committed atomic.Uint64 // the epoch of this node's last change
+
+	mu sync.RWMutex
+	roster
+}
+
+type roster struct {
 	named map[string]*registered
 	byID  map[model.CollectionID]*registered
 }
@@ -23,31 +36,89 @@ type registered struct {
 	fields map[string]bool
 }
 
-func newRegistry() *registry {
-	return &registry{named: map[string]*registered{}, byID: map[model.CollectionID]*registered{}}
+func newRoster() roster {
+	return roster{map[string]*registered{}, map[model.CollectionID]*registered{}}
 }
 
-func (c *Catalog) loadRegistry(ctx context.Context) ([]model.Collection, error) {
-	collections, err := queryCollections(ctx, c.db, "ORDER BY id")
+func newRegistry() *registry { return &registry{roster: newRoster()} }
+
+// amend has a change made to every node's registry, if w commits.
+func (w *write) amend(ctx context.Context, change func(*roster)) error {
+	before, err := w.tx.Take(ctx, epochCounter, 1)
+	w.stampAtCommit(w.tx)
+	w.tx.OnCommit(func() {
+		r := w.registry
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.committed.Store(before + 1); r.epoch.Load() == before {
+			change(&r.roster)
+			r.epoch.Store(before + 1)
+		}
+	})
+	return err
+}
+
+// refresh brings the registry up to date with every change that has been acknowledged, by any node.
+func (c *Catalog) refresh(ctx context.Context) (err error) {
+	latest := c.registry.committed.Load()
+	if c.shared != nil {
+		if latest, err = c.shared.Epoch(ctx); err != nil {
+			return err
+		}
+	}
+	if latest <= c.registry.epoch.Load() {
+		return nil
+	}
+	c.registry.reloading.Lock()
+	defer c.registry.reloading.Unlock()
+	if latest <= c.registry.epoch.Load() {
+		return nil
+	}
+	return c.readRegistry(ctx)
+}
+
+func (c *Catalog) reloadRegistry(ctx context.Context) error {
+	c.registry.reloading.Lock()
+	defer c.registry.reloading.Unlock()
+	return c.readRegistry(ctx)
+}
+
+// readRegistry replaces the registry, unless it is at the database's epoch. That may be lower, after a restore from a backup.
+func (c *Catalog) readRegistry(ctx context.Context) error {
+	r, before := c.registry, c.registry.epoch.Load()
+	counters, err := store.Counters(ctx, c.db)
+	epoch := counters[epochCounter]
+	if err != nil || epoch == before && epoch != 0 {
+		return err
+	}
+	collections, err := queryCollections(ctx, c.db, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
+	fresh := newRoster()
 	for _, collection := range collections {
-		c.registry.put(collection)
+		fresh.put(collection)
 	}
-	return collections, c.db.Each(ctx, "SELECT collection_id, name FROM fields", nil, func(row *sql.Rows) error {
+	err = c.db.Each(ctx, "SELECT collection_id, name FROM fields", nil, func(row *sql.Rows) error {
 		var collection model.CollectionID
 		var field string
 		err := row.Scan(&collection, &field)
-		c.registry.addFields(collection, []string{field})
+		fresh.addFields(collection, []string{field})
 		return err
 	})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if now := r.epoch.Load(); err == nil && (now == before || now < epoch) { // Otherwise hooks have overtaken it.
+		r.roster = fresh
+		if r.epoch.Store(epoch); epoch < before {
+			r.committed.Store(0)
+		}
+	}
+	return err
 }
 
 // put adds a collection, or takes its new name and settings.
-func (r *registry) put(c model.Collection) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (r *roster) put(c model.Collection) {
 	entry := r.byID[c.ID]
 	if entry == nil {
 		entry = &registered{fields: map[string]bool{}}
@@ -57,18 +128,14 @@ func (r *registry) put(c model.Collection) {
 	entry.Collection, r.byID[c.ID], r.named[c.Name] = c, entry, entry
 }
 
-func (r *registry) remove(id model.CollectionID) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (r *roster) remove(id model.CollectionID) {
 	if entry := r.byID[id]; entry != nil {
 		delete(r.named, entry.Name)
 		delete(r.byID, id)
 	}
 }
 
-func (r *registry) addFields(collection model.CollectionID, fields []string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (r *roster) addFields(collection model.CollectionID, fields []string) {
 	if found := r.byID[collection]; found != nil {
 		for _, field := range fields {
 			found.fields[strings.Clone(field)] = true
@@ -93,13 +160,19 @@ func (r *registry) ended(now model.Instant) []model.Collection {
 }
 
 // All returns every collection, in no order.
-func (c *Catalog) All() []model.Collection {
+func (c *Catalog) All(ctx context.Context) ([]model.Collection, error) {
+	if err := c.refresh(ctx); err != nil {
+		return nil, err
+	}
 	now := c.instant()
-	return c.registry.where(func(c *model.Collection) bool { return !c.Ends.Passed(now) })
+	return c.registry.where(func(c *model.Collection) bool { return !c.Ends.Passed(now) }), nil
 }
 
 // Collection returns the collection of a name.
-func (c *Catalog) Collection(name string) (model.Collection, error) {
+func (c *Catalog) Collection(ctx context.Context, name string) (model.Collection, error) {
+	if err := c.refresh(ctx); err != nil {
+		return model.Collection{}, err
+	}
 	c.registry.mu.RLock()
 	defer c.registry.mu.RUnlock()
 	if found := c.registry.named[name]; found != nil && (found.Ends == 0 || !found.Ends.Passed(c.instant())) {

@@ -18,6 +18,9 @@ var (
 	fieldsTable   = store.Table{Name: "fields", Key: []string{"collection_id", "name"}}
 )
 
+// versionCounter numbers the writes.
+const versionCounter = "version"
+
 // Outcome says what a write did.
 type Outcome struct {
 	Created, Updated, Unchanged int
@@ -37,14 +40,14 @@ type write struct {
 
 	changes     []index.Change
 	reports     []index.Report // the positions of live items
-	payloads    store.Args     // cells of payloadsTable
+	dataCells   store.Args     // cells of payloadsTable
 	unloadedIDs []string       // of items that lose their payload
 }
 
 // run calls body, which may change up to n items, each once. It stores what body staged, and applies it to the index.
 func (w *write) run(ctx context.Context, n int, body func(context.Context) error) error {
 	err := w.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		before, err := tx.Take(ctx, "version", n+1)
+		before, err := tx.Take(ctx, versionCounter, n+1)
 		if err != nil {
 			return err
 		}
@@ -54,6 +57,11 @@ func (w *write) run(ctx context.Context, n int, body func(context.Context) error
 		}
 		if err := w.flush(ctx); err != nil {
 			return err
+		}
+		if w.created { // The next write may use it before this one has committed.
+			if err := w.index.Create(ctx, w.collection); err != nil {
+				return err
+			}
 		}
 		return w.movePositions(ctx)
 	})
@@ -82,7 +90,7 @@ func (w *write) put(item, old model.Item) model.Item {
 	} else {
 		w.outcome.Updated++
 	}
-	change := index.Change{Entry: item.Entry}
+	change := index.Change{Entry: item.Entry, Was: index.Origin{Existed: old.ID != "", Position: old.Position}}
 	if w.collection.Kind == model.Live {
 		change.Created, change.Position = 0, model.Optional[geo.Point]{}
 	}
@@ -92,7 +100,7 @@ func (w *write) put(item, old model.Item) model.Item {
 	case item.Data == nil:
 		w.unloadedIDs = append(w.unloadedIDs, item.ID)
 	default:
-		w.payloads = append(w.payloads, w.collection.ID, []byte(item.ID), item.Data)
+		w.dataCells = append(w.dataCells, w.collection.ID, []byte(item.ID), item.Data)
 	}
 	return item
 }
@@ -109,22 +117,22 @@ func (w *write) delete(old model.Item) {
 	if w.place(old.ID, model.Optional[geo.Point]{}); old.Version == 0 {
 		return
 	}
-	w.changes = append(w.changes, index.Change{Entry: model.Entry{ID: old.ID, Version: w.nextVersion()}, Deleted: true})
+	was := index.Origin{Existed: true, Position: old.Position}
+	w.changes = append(w.changes, index.Change{Entry: model.Entry{ID: old.ID, Version: w.nextVersion()}, Deleted: true, Was: was})
 	if old.Data != nil {
 		w.unloadedIDs = append(w.unloadedIDs, old.ID)
 	}
 }
 
-// flush stores what was staged, and its entry in the change log.
+// flush stores what was staged, and its entries in the change log.
 func (w *write) flush(ctx context.Context) error {
 	if len(w.changes) == 0 {
 		return nil
 	}
 	var deletedIDs []string
-	items, packedIDs := make(store.Args, 0, 3*len(w.changes)), []byte{}
+	items := make(store.Args, 0, 3*len(w.changes))
 	for i := range w.changes {
-		change := &w.changes[i]
-		if packedIDs = model.AppendString(packedIDs, change.ID); change.Deleted {
+		if change := &w.changes[i]; change.Deleted {
 			deletedIDs = append(deletedIDs, change.ID)
 		} else {
 			items = append(items, w.collection.ID, []byte(change.ID), change.AppendTo(make([]byte, 0, 32+len(change.ID)+len(change.Attrs))))
@@ -132,7 +140,7 @@ func (w *write) flush(ctx context.Context) error {
 	}
 	for _, step := range []func() error{
 		func() error { return w.tx.Upsert(ctx, itemsTable, items) },
-		func() error { return w.tx.Upsert(ctx, payloadsTable, w.payloads) },
+		func() error { return w.tx.Upsert(ctx, payloadsTable, w.dataCells) },
 		func() error { return deleteRows(ctx, w.tx, itemsTable, w.collection.ID, deletedIDs) },
 		func() error { return deleteRows(ctx, w.tx, payloadsTable, w.collection.ID, w.unloadedIDs) },
 		func() error { return w.noteFields(ctx) },
@@ -141,12 +149,27 @@ func (w *write) flush(ctx context.Context) error {
 			return err
 		}
 	}
-	return logChange(ctx, w.tx, w.version, w.collection.ID, packedIDs)
+	for entry, changes := range w.entries {
+		if err := logChanges(ctx, w.tx, entry, changes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// entries yields the write's entries in the change log, each with its changes.
+func (w *write) entries(yield func(logEntry, []index.Change) bool) {
+	const mostChanges = 2000
+	for changes := range slices.Chunk(w.changes, mostChanges) {
+		if !yield(logEntry{changes[len(changes)-1].Version, w.collection.ID}, changes) {
+			return
+		}
+	}
 }
 
 // deleteRows deletes from a table whose key is a collection and one more column.
 func deleteRows(ctx context.Context, tx *store.Tx, t store.Table, collection model.CollectionID, keys []string) error {
-	return store.ForIDs("DELETE FROM "+t.Name+" WHERE collection_id = ? AND "+t.Key[1]+" IN", store.Args{collection}, keys,
+	return store.ForIDs(tx, "DELETE FROM "+t.Name+" WHERE collection_id = ? AND "+t.Key[1]+" IN", store.Args{collection}, keys,
 		func(query string, args store.Args) error { return tx.Exec(ctx, query, args...) })
 }
 
@@ -163,8 +186,11 @@ func (w *write) noteFields(ctx context.Context) error {
 	for _, name := range fresh {
 		cells = append(cells, w.collection.ID, []byte(name))
 	}
-	if len(fresh) > 0 {
-		w.tx.OnCommit(func() { w.registry.addFields(w.collection.ID, fresh) })
+	if len(fresh) == 0 {
+		return nil
+	}
+	if err := w.amend(ctx, func(r *roster) { r.addFields(w.collection.ID, fresh) }); err != nil {
+		return err
 	}
 	return w.tx.Upsert(ctx, fieldsTable, cells)
 }
@@ -174,9 +200,16 @@ func (w *write) publish(ctx context.Context) {
 	for _, collection := range w.dropped {
 		_ = w.index.Drop(ctx, collection) // Follow drops it again as it sweeps, and reports a failure.
 	}
-	if len(w.changes) > 0 {
-		err := w.index.Apply(ctx, w.collection, w.changes)
-		w.outcome.Pending = err != nil && !model.NotFound.Has(err)
-		w.outbox.note(w.version, !w.outcome.Pending)
+	for entry, changes := range w.entries {
+		err := w.outbox.try(entry, func() error {
+			if w.outcome.Pending {
+				return index.ErrLost // The rest need not wait to fail.
+			}
+			return w.index.Apply(ctx, w.collection, changes)
+		})
+		w.outcome.Pending = err != nil
+	}
+	if w.payloads != nil && !w.outcome.Pending {
+		w.payloads.Forget(ctx, w.collection.ID, w.unloadedIDs)
 	}
 }

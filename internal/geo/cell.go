@@ -41,9 +41,13 @@ func (b Box) OnGlobe() Box {
 
 // ZOrder returns p's place on a curve that fills the globe. Points that are close on it are close on the globe.
 func (p Point) ZOrder() uint64 {
-	const signBit = 1 << 31
 	return spread(uint32(p.Lon)^signBit)<<1 | spread(uint32(p.Lat)^signBit)
 }
+
+// PointAt returns the point that has a place on the curve of ZOrder. It may lie off the globe.
+func PointAt(z uint64) Point { return Point{int32(gather(z>>1) ^ signBit), int32(gather(z) ^ signBit)} }
+
+const signBit = 1 << 31
 
 // spread moves bit i of n to bit 2i.
 func spread(n uint32) uint64 {

@@ -57,7 +57,7 @@ type route struct {
 func New(config Config) *API {
 	const cacheBytes = 64 << 20
 	a := &API{Config: config, recent: cache.NewRecent(cacheBytes)}
-	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(), a.distanceRoutes(), a.statusRoutes())
+	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
 	for i := range a.routes {
 		a.routes[i].segments = strings.Split(a.routes[i].path, "/")
 	}

@@ -87,7 +87,7 @@ func (a *API) listCollections(c *call) error {
 }
 
 func (a *API) getCollection(c *call) error {
-	stored, err := a.Catalog.Collection(c.collection)
+	stored, err := a.Catalog.Collection(c.context(), c.collection)
 	if err != nil {
 		return err
 	}

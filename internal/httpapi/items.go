@@ -120,7 +120,7 @@ func (a *API) getItem(c *call) error {
 	p := &c.params
 	centre, alt, earth := p.position("lon", "lat"), parsed(p, "alt", parseAltitude), parsed(p, "model", geo.ParseModel)
 	p.crs()
-	collection, err := a.Catalog.Collection(c.collection)
+	collection, err := a.Catalog.Collection(c.context(), c.collection)
 	if err = cmp.Or(p.err, err); err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (a *API) deleteItem(c *call) error {
 func (a *API) listItems(c *call) error {
 	after, limit := c.params.page()
 	crs := c.params.crs()
-	collection, err := a.Catalog.Collection(c.collection)
+	collection, err := a.Catalog.Collection(c.context(), c.collection)
 	if err = cmp.Or(c.params.err, err); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ func (a *API) statusRoutes() []route {
 		handle: func(c *call) error {
 			if err := a.Ready(); err != nil {
 				return err
+			} else if err := a.Catalog.Whole(); err != nil {
+				return err
 			}
 			return reply(c, http.StatusOK, status{"ready"})
 		},

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
@@ -52,9 +53,20 @@ func (r *Report) Decide(was model.Optional[geo.Point], since model.Instant) {
 	}
 }
 
+const (
+	// FeedSize is how many fixes fill a feed: about a second of the database's work.
+	// It bounds what a crash can lose, and how long other writes wait.
+	FeedSize = 1 << 16
+	// RoomTime is how long a report waits for a full feed.
+	RoomTime = 5 * time.Second
+)
+
+// ErrFeedFull is the error for a report that has waited in vain.
+var ErrFeedFull = model.Unavailable.Errorf("", "the server is busy: positions come faster than the database stores them")
+
 // Feed holds the fixes that have yet to reach the database, in order for each item.
 type Feed interface {
-	// AwaitRoom returns once the feed can take more. If that takes long, it returns a model.Unavailable error.
+	// AwaitRoom returns once the feed can take more. If that takes long, it returns ErrFeedFull.
 	// Move itself never waits, so that it can be called within a transaction.
 	AwaitRoom(ctx context.Context) error
 

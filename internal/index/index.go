@@ -6,6 +6,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
 )
@@ -13,17 +14,23 @@ import (
 // Index holds a disposable copy of the items, and searches it. It is safe for concurrent use.
 //
 // A read is exact for every item that does not change while it runs, or it is an error.
-// A method given a collection that the index does not hold returns a model.NotFound error.
+// A method given a collection that was dropped returns a model.NotFound error, and one that was lost, ErrLost.
 //
 // A live item has two halves, and exists while it has either. Apply writes its attributes, in
 // the order of their versions, and Move its position, in the order of time. Neither undoes the other.
 type Index interface {
-	// Create adds an empty collection. If it is there already, nothing changes.
+	// Create adds an empty collection, in place of any that has its id.
 	Create(ctx context.Context, c model.Collection) error
 
-	// Load is Create for a collection that has items already. It may keep the batches until it
-	// returns. The ids must be distinct, and nothing else may write to the collection meanwhile.
-	Load(ctx context.Context, c model.Collection, batches iter.Seq2[[]Row, error]) error
+	// Load fills a collection that is lost or was never there. The batches must show every change up to the version asOf,
+	// and have distinct ids. Load may keep them until it returns. It leaves alone a part that is whole, or that another node is loading.
+	Load(ctx context.Context, c model.Collection, asOf model.Version, batches iter.Seq2[[]Row, error]) error
+
+	// Discard makes a collection lost.
+	Discard(ctx context.Context, c model.Collection) error
+
+	// Lost returns those of the collections that need a Load, in whole or in part, or have one under way.
+	Lost(ctx context.Context, collections []model.Collection) ([]model.Collection, error)
 
 	// Drop removes a collection with its items, if it is there.
 	Drop(ctx context.Context, c model.Collection) error
@@ -41,7 +48,7 @@ type Index interface {
 	Get(ctx context.Context, c model.Collection, ids ...string) ([]model.Entry, error)
 
 	// Scan returns about n items in no set order, and a cursor for more, which is zero at the start and at the end.
-	// An item that exists throughout comes at least once, even if it moves.
+	// An item that exists throughout comes at least once, unless it is a place and moves.
 	Scan(ctx context.Context, c model.Collection, cursor uint64, n int) (rows []Row, next uint64, err error)
 
 	// Len returns the number of items.
@@ -56,16 +63,29 @@ type Index interface {
 	Feed
 }
 
+// ErrLost is the error for a collection that the index must load before it can answer.
+var ErrLost = model.Unavailable.Errorf("", "the index is being rebuilt from the database: retry when /readyz answers 200")
+
+// ErrDamaged is the error for an index that another program has written to.
+var ErrDamaged = model.Unavailable.Errorf("", "the index is damaged: `nearby check --repair` mends it")
+
 // Row is all that an index holds of an item.
 type Row struct {
 	model.Entry
 	Reported model.Instant // the time of a live item's position
 }
 
-// Change is an item's new state. A deletion needs only ID and Version.
+// Change is an item's new state. A deletion needs only ID, Version and Was.
 type Change struct {
 	model.Entry
 	Deleted bool
+	Was     Origin
+}
+
+// Origin is where a place stood before a change. The zero Origin says that it did not exist.
+type Origin struct {
+	Existed  bool
+	Position model.Optional[geo.Point]
 }
 
 // TombstoneLife is how long, at least, an index remembers a deleted item's version.

@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"context"
+	"slices"
 
 	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/geo"
@@ -18,7 +19,7 @@ func (k *Keyspace) hasMembers(ctx context.Context, c model.Collection) (bool, er
 
 // End returns when a key expires, which is zero for never. It is not set if the key does not exist.
 func (k *Keyspace) End(ctx context.Context, key string) (end model.Optional[model.Instant], err error) {
-	c, err := k.catalog.Collection(key)
+	c, err := k.catalog.Collection(ctx, key)
 	if model.NotFound.Has(err) {
 		parcel, err := k.shelf.Get(ctx, key)
 		return model.Optional[model.Instant]{Value: parcel.Ends, Set: parcel.Value != ""}, err
@@ -31,13 +32,17 @@ func (k *Keyspace) End(ctx context.Context, key string) (end model.Optional[mode
 
 // List returns when each key expires, of those that exist and are wanted.
 func (k *Keyspace) List(ctx context.Context, wanted func(key string) bool) (map[string]model.Instant, error) {
+	collections, err := k.catalog.All(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ends, err := k.shelf.List(ctx)
 	for key := range ends {
 		if !wanted(key) {
 			delete(ends, key)
 		}
 	}
-	for _, c := range k.catalog.All() {
+	for _, c := range collections {
 		if delete(ends, c.Name); err == nil && wanted(c.Name) {
 			var exists bool
 			if exists, err = k.hasMembers(ctx, c); exists {
@@ -53,7 +58,7 @@ func (k *Keyspace) Delete(ctx context.Context, keys ...string) (int, error) {
 	var collections []model.Collection
 	existed := map[string]bool{}
 	for _, key := range keys {
-		c, err := k.expendable(key)
+		c, err := k.expendable(ctx, key)
 		if err == nil && c.ID != 0 {
 			var exists bool
 			if exists, err = k.hasMembers(ctx, c); exists {
@@ -77,12 +82,11 @@ func (k *Keyspace) Delete(ctx context.Context, keys ...string) (int, error) {
 
 // Flush deletes the wanted keys, and passes over those that are protected.
 func (k *Keyspace) Flush(ctx context.Context, wanted func(key string) bool) error {
-	var collections []model.Collection
-	for _, c := range k.catalog.All() {
-		if wanted(c.Name) && checkExpendable(c) == nil {
-			collections = append(collections, c)
-		}
+	collections, err := k.catalog.All(ctx)
+	if err != nil {
+		return err
 	}
+	collections = slices.DeleteFunc(collections, func(c model.Collection) bool { return !wanted(c.Name) || checkExpendable(c) != nil })
 	results, err := k.shelf.List(ctx)
 	for key := range results {
 		if err == nil && wanted(key) {
@@ -97,7 +101,7 @@ func (k *Keyspace) Flush(ctx context.Context, wanted func(key string) bool) erro
 
 // Rename gives a key another name, in place of any key of that name.
 func (k *Keyspace) Rename(ctx context.Context, from, to string) error {
-	source, err := k.expendable(from)
+	source, err := k.expendable(ctx, from)
 	if err != nil {
 		return err
 	}
@@ -123,7 +127,7 @@ func (k *Keyspace) Rename(ctx context.Context, from, to string) error {
 // Expire sets when a key ends, if it exists and allowed agrees, and reports whether it did.
 // allowed is given the end that was set before, or zero.
 func (k *Keyspace) Expire(ctx context.Context, key string, end model.Instant, allowed func(old model.Instant) bool) (done bool, err error) {
-	c, err := k.expendable(key)
+	c, err := k.expendable(ctx, key)
 	if err != nil {
 		return false, err
 	}

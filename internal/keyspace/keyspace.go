@@ -72,7 +72,7 @@ type Page struct {
 
 // Open returns what a key holds, which is an empty set if it does not exist.
 func (k *Keyspace) Open(ctx context.Context, key string) (Set, error) {
-	if c, err := k.catalog.Collection(key); !model.NotFound.Has(err) {
+	if c, err := k.catalog.Collection(ctx, key); !model.NotFound.Has(err) {
 		return &collectionSet{k.index, c}, err
 	}
 	parcel, err := k.shelf.Get(ctx, key)
@@ -86,7 +86,7 @@ func (k *Keyspace) Add(ctx context.Context, key string, reports []index.Report) 
 		reports[i].At = now
 	}
 	for tries := 0; ; tries++ {
-		c, err := k.catalog.Collection(key)
+		c, err := k.catalog.Collection(ctx, key)
 		if err != nil && model.NotFound.Has(err) {
 			if done, err := k.addToResult(ctx, key, reports); done || err != nil {
 				return err
@@ -111,7 +111,7 @@ func (k *Keyspace) Add(ctx context.Context, key string, reports []index.Report) 
 
 // Remove deletes members, and reports for each whether it was there.
 func (k *Keyspace) Remove(ctx context.Context, key string, names []string) ([]bool, error) {
-	c, err := k.expendable(key)
+	c, err := k.expendable(ctx, key)
 	switch {
 	case err != nil:
 		return nil, err
@@ -137,8 +137,8 @@ func (k *Keyspace) endExpiryIfEmpty(ctx context.Context, c model.Collection) err
 }
 
 // expendable returns a key's collection, which is zero if it has none, or an error if this port must not harm it.
-func (k *Keyspace) expendable(key string) (model.Collection, error) {
-	c, err := k.catalog.Collection(key)
+func (k *Keyspace) expendable(ctx context.Context, key string) (model.Collection, error) {
+	c, err := k.catalog.Collection(ctx, key)
 	if err != nil {
 		return c, unlessGone(err)
 	}

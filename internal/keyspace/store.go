@@ -29,7 +29,7 @@ func (k *Keyspace) Store(ctx context.Context, key string, members []Member) erro
 }
 
 func (k *Keyspace) shelve(ctx context.Context, key string, parcel cache.Parcel) error {
-	replaced, err := k.expendable(key)
+	replaced, err := k.expendable(ctx, key)
 	if err = cmp.Or(model.CheckName("key", key), err); err == nil {
 		err = k.shelf.Update(ctx, key, func(cache.Parcel) (cache.Parcel, error) { return parcel, nil })
 	}

@@ -8,7 +8,7 @@ import (
 
 // The limits on what is stored.
 const (
-	MaxNameBytes  = 512 // of a collection's name or an item's id
+	MaxNameBytes  = 512 // of an item's id, and of a collection's or a field's name
 	MaxTags       = 256
 	MaxFields     = 256
 	MaxItemBytes  = 256 << 10

@@ -128,6 +128,8 @@ func (p *Patch) mergeFields(old Attrs) ([]Field, error) {
 		return nil, Invalid.Errorf("fields", "%d are more than the limit of %d on one item", len(fields), MaxFields)
 	case len(fields) > 0 && fields[0].Name == "":
 		return nil, Invalid.Errorf("fields", "a field's name must not be empty")
+	case slices.ContainsFunc(fields, func(f Field) bool { return len(f.Name) > MaxNameBytes }):
+		return nil, Invalid.Errorf("fields", "a field's name is longer than the limit of %d bytes", MaxNameBytes)
 	}
 	return fields, nil
 }

@@ -30,7 +30,7 @@ type Nearby struct {
 	RESPAddr string
 }
 
-// StartNearby serves the data folder dir/data, and returns once the server is ready.
+// StartNearby serves the data folder dir/data, unless args name a database, and returns once the server is ready.
 func StartNearby(binary, dir string, args ...string) (*Nearby, error) {
 	addr, httpErr := FreeAddr()
 	respAddr, err := FreeAddr()

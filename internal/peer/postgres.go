@@ -1,22 +1,13 @@
 package peer
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-
-	"github.com/jackc/pgx/v5"
 )
-
-// Postgres is a running PostgreSQL that does not flush its writes.
-type Postgres struct {
-	*Process
-	URL string
-}
 
 // FindPostgres returns the folder of PostgreSQL's server programs, which Debian keeps off the PATH.
 func FindPostgres() (string, error) {
@@ -30,8 +21,9 @@ func FindPostgres() (string, error) {
 	return filepath.Dir(found[len(found)-1]), nil
 }
 
-// StartPostgres makes a cluster in dir, which other users must be able to reach, and serves it. Each setting is name=value.
-func StartPostgres(dir string, settings ...string) (*Postgres, error) {
+// StartPostgres makes a cluster in dir, which other users must be able to reach, and serves it. It does not flush its writes.
+// Each setting is name=value.
+func StartPostgres(dir string, settings ...string) (*Database, error) {
 	bin, err := FindPostgres()
 	if err != nil {
 		return nil, err
@@ -53,13 +45,8 @@ func StartPostgres(dir string, settings ...string) (*Postgres, error) {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("initdb: %w\n%s", err, output)
 	}
-	p := &Postgres{URL: "postgres://postgres@" + addr + "/postgres?sslmode=disable"}
-	p.Process, err = start(server, dir, addr, os.Interrupt, func() error {
-		conn, err := pgx.Connect(context.Background(), p.URL)
-		if err != nil {
-			return err
-		}
-		return conn.Close(context.Background())
-	})
-	return p, err
+	d := &Database{urlFormat: "postgres://postgres@" + addr + "/%s?sslmode=disable", driver: "pgx"}
+	d.source = d.URL("postgres")
+	d.Process, err = start(server, dir, addr, os.Interrupt, func() error { return d.Exec("SELECT 1") })
+	return d, err
 }

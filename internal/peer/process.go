@@ -5,9 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,22 +20,36 @@ const startTime = 3 * time.Minute
 // Process is a running server.
 type Process struct {
 	Addr string // host:port
+	*run
+}
 
+// run is one life of a Process.
+type run struct {
 	cmd     *exec.Cmd
 	logPath string
 	exited  chan struct{}
 	err     error // of the exit, once exited is closed
 	stop    os.Signal
+	ready   func() error
 }
 
-// FreeAddr returns a loopback address on which nothing listens.
-func FreeAddr() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// FreeAddr returns a loopback address on which nothing listens. Its port lies below those
+// that systems give to outgoing connections, so none of those takes it while its server is down.
+func FreeAddr() (addr string, err error) {
+	for range 100 {
+		var listener net.Listener
+		addr = net.JoinHostPort("127.0.0.1", strconv.Itoa(10_000+int(lastPort.Add(1)%20_000)))
+		if listener, err = net.Listen("tcp", addr); err == nil {
+			return addr, listener.Close()
+		}
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }
+
+// lastPort starts anywhere, since several test programs run at once.
+var lastPort atomic.Uint32
+
+func init() { lastPort.Store(rand.Uint32N(20_000)) }
 
 // start runs cmd with its output in a file in dir, and returns once ready reports no error.
 func start(cmd *exec.Cmd, dir, addr string, stop os.Signal, ready func() error) (*Process, error) {
@@ -44,11 +62,11 @@ func start(cmd *exec.Cmd, dir, addr string, stop os.Signal, ready func() error) 
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p := &Process{Addr: addr, cmd: cmd, logPath: log.Name(), exited: make(chan struct{}), stop: stop}
-	go func() {
-		p.err = cmd.Wait()
-		close(p.exited)
-	}()
+	p := &Process{addr, &run{cmd: cmd, logPath: log.Name(), exited: make(chan struct{}), stop: stop, ready: ready}}
+	go func(r *run) {
+		r.err = cmd.Wait()
+		close(r.exited)
+	}(p.run)
 	for timeout := time.After(startTime); ; {
 		if err = ready(); err == nil {
 			return p, nil
@@ -64,6 +82,20 @@ func start(cmd *exec.Cmd, dir, addr string, stop os.Signal, ready func() error) 
 		return nil, fmt.Errorf("%s did not start: %w\n%s", cmd.Path, err, p.Output())
 	}
 }
+
+// Restart runs the server again, on the same address and data. It must have ended.
+func (p *Process) Restart() error {
+	cmd := exec.Command(p.cmd.Path, p.cmd.Args[1:]...)
+	cmd.Dir, cmd.SysProcAttr = p.cmd.Dir, p.cmd.SysProcAttr
+	again, err := start(cmd, filepath.Dir(p.logPath), p.Addr, p.stop, p.ready)
+	if err == nil {
+		p.run = again.run
+	}
+	return err
+}
+
+// Signal sends the server a signal.
+func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
 
 // PID returns the id of the process.
 func (p *Process) PID() int { return p.cmd.Process.Pid }

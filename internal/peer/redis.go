@@ -49,3 +49,23 @@ func (r RedisProgram) Start(dir string, args ...string) (*Process, error) {
 		return conn.Close()
 	})
 }
+
+// Ask sends a command to a Redis, on a connection of its own. A reply that is an error is returned as such.
+func (p *Process) Ask(args ...string) (Reply, error) {
+	wire, err := Dial(p.Addr)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer wire.Close()
+	reply, err := wire.Do(args...)
+	if reply.Kind == '-' {
+		err = fmt.Errorf("%s replied to %v: %s", p.Addr, args, reply.Text)
+	}
+	return reply, err
+}
+
+// Tell is Ask, for a command whose reply is of no interest.
+func (p *Process) Tell(args ...string) error {
+	_, err := p.Ask(args...)
+	return err
+}

@@ -97,6 +97,24 @@ func (o *Order) NeedsCentre() bool {
 	})
 }
 
+// NeedsAttrs reports whether o reads more of an item than its id, its age and where it is.
+func (o *Order) NeedsAttrs() bool {
+	return len(o.fields) > 0 || slices.ContainsFunc(o.keys, func(k key) bool {
+		subject, sorts := k.measure.(sortedSubject)
+		return sorts && subject.kind == nameSubject
+	})
+}
+
+// LeadingField returns the field on which o's first key depends, if there is just one.
+func (o *Order) LeadingField() (string, bool) {
+	if len(o.fields) == 0 {
+		return "", false
+	}
+	subject, sorts := o.keys[0].measure.(sortedSubject)
+	_, ranks := o.keys[0].measure.(*rank)
+	return o.fields[0], sorts && subject.kind == fieldSubject || ranks && len(o.fields) == 1
+}
+
 // Mark returns h's place in o.
 func (o *Order) Mark(h *Hit) Mark { return o.markInto(make([]model.Value, len(o.keys)), h) }
 

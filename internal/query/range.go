@@ -38,6 +38,14 @@ var AnyRange = Range{
 	kinds:  numbers | texts | bools,
 }
 
+// NoNumbers allows for every value that is not a number.
+var NoNumbers = Range{last: AnyRange.last, hashes: AnyRange.hashes, kinds: texts | bools}
+
+// NumbersFrom returns the range of items that all have a number from low to high.
+func NumbersFrom(low, high float64) Range {
+	return Range{low: low, high: high, kinds: numbers | complete}
+}
+
 // RangeOf returns the range of a single value.
 func RangeOf(v model.Value) Range {
 	if v.Type != model.Text {

@@ -51,11 +51,16 @@ func (t *Tally) Add(e *model.Entry) {
 // AddAll counts n matches that lie in box, and reports whether that was enough to know of them.
 // If not, it counts nothing.
 func (t *Tally) AddAll(box geo.Box, n int) bool {
-	if len(t.Facets) > 0 || t.Cells != nil && t.grid.Cell(box.Min) != t.grid.Cell(box.Max) {
+	if !t.TakesAll(box) {
 		return false
 	}
 	t.add(box.Min, n)
 	return true
+}
+
+// TakesAll reports whether AddAll would count matches that lie in box.
+func (t *Tally) TakesAll(box geo.Box) bool {
+	return len(t.Facets) == 0 && (t.Cells == nil || t.grid.Cell(box.Min) == t.grid.Cell(box.Max))
 }
 
 func (t *Tally) add(p geo.Point, n int) {

@@ -52,6 +52,11 @@ func (t *Top) Rejects(best []model.Value, oldest model.Version) bool {
 	return c > 0 || c == 0 && oldest > t.hits[last].Created
 }
 
+// RejectsFrom reports whether t has no use for items that sort at m or after it.
+func (t *Top) RejectsFrom(m Mark) bool {
+	return len(t.heap) == t.search.Limit && t.search.Order.Compare(m, t.mark(t.heap[0])) >= 0
+}
+
 // Offer considers a match, and reports whether t kept it.
 func (t *Top) Offer(h *Hit) bool {
 	s, spare := t.search, int32(len(t.hits))

@@ -1,6 +1,7 @@
 package respapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,6 +123,8 @@ func (c *session) dispatch(command *command, args []string) {
 	}
 }
 
+var errNotReady = &model.Error{Message: "the server is not ready, and its log says why"}
+
 // vet returns the command or subcommand to run, or why it cannot be.
 func (c *session) vet(command *command, args []string) (_ *command, err error) {
 	if command == nil {
@@ -135,7 +138,8 @@ func (c *session) vet(command *command, args []string) (_ *command, err error) {
 	}
 	if command.traits&(reads|writes) != 0 {
 		if err := c.Ready(); err != nil {
-			return command, replyError("LOADING " + err.Error())
+			known, _ := errors.AsType[*model.Error](err) // The rest is for the log.
+			return command, replyError("LOADING " + cmp.Or(known, errNotReady).Error())
 		}
 	}
 	return command, nil

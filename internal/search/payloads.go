@@ -22,16 +22,16 @@ func (s *Service) addPayloads(ctx context.Context, result *Result) error {
 			}
 		}
 		for part := range slices.Chunk(places, 64) {
-			ids := make([]string, len(part))
+			entries := make([]model.Entry, len(part))
 			for i, place := range part {
-				ids[i] = result.Hits[place].ID
+				entries[i] = result.Hits[place].Entry
 			}
-			items, err := s.catalog.ItemsByID(ctx, collection, ids)
+			payloads, err := s.catalog.Payloads(ctx, collection, entries)
 			if err != nil {
 				return err
 			}
 			for i, place := range part {
-				result.Data[place] = items[ids[i]].Data
+				result.Data[place] = payloads[i]
 				size += len(result.Data[place])
 			}
 			if size > MaxPayloadBytes {

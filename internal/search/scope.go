@@ -61,7 +61,7 @@ func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Se
 		}
 	}
 	for _, name := range scope.In {
-		collection, err := s.catalog.Collection(name)
+		collection, err := s.catalog.Collection(ctx, name)
 		if err != nil {
 			return selection, nil, model.InField("in", err)
 		}

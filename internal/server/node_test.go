@@ -12,17 +12,36 @@ import (
 	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/peer"
 	"github.com/nearbydb/nearby/internal/server"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
 
-// backEnds gives a fresh, empty deployment of each kind. Every test in this package runs on them all.
-var backEnds = map[string]func(*testing.T) server.Config{
-	"embedded": func(t *testing.T) server.Config { return server.Config{DataDir: t.TempDir()} },
+// deployment is a fresh, empty back end.
+type deployment struct {
+	config server.Config
+	shards []*peer.Process // of its Redis
 }
+
+// backEnds makes a deployment of each kind. Every test of the product runs on them all.
+var backEnds = map[string]func(*testing.T) deployment{
+	"embedded": func(t *testing.T) deployment { return deployment{config: server.Config{DataDir: t.TempDir()}} },
+	"Redis and PostgreSQL": func(t *testing.T) deployment {
+		return scaledOut(t, servers.Postgres.Shared(t), servers.Redis.Shared(t))
+	},
+	"Cluster and MariaDB": func(t *testing.T) deployment {
+		return scaledOut(t, servers.MariaDB.Shared(t), servers.Cluster.Shared(t).Masters()...)
+	},
+}
+
+func scaledOut(t *testing.T, db *peer.Database, shards ...*peer.Process) deployment {
+	return deployment{server.Config{DB: servers.FreshDatabase(t, db), Redis: servers.FreshKeys(shards[0])}, shards}
+}
+
+func TestMain(m *testing.M) { servers.Main(m) }
 
 // node is a server under test. Its clock moves only when told to.
 type node struct {
-	t       *testing.T
-	config  server.Config
+	t *testing.T
+	deployment
 	server  *server.Server
 	client  *client.Client
 	elapsed atomic.Int64
@@ -36,18 +55,29 @@ func onEachBackEnd(t *testing.T, test func(*testing.T, *node), adjust ...func(*s
 	for name, deploy := range backEnds {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			n := &node{t: t, config: deploy(t)}
-			n.config.HTTPAddr, n.config.RESPAddr, n.config.Log = "127.0.0.1:0", "127.0.0.1:0", slog.New(slog.NewTextHandler(t.Output(), nil))
-			n.config.Now = func() time.Time { return epoch.Add(time.Duration(n.elapsed.Load())) }
-			for _, change := range adjust {
-				change(&n.config)
-			}
-			n.start()
-			t.Cleanup(n.stop)
-			n.load()
-			test(t, n)
+			test(t, startNode(t, deploy(t), adjust...))
 		})
 	}
+}
+
+// startNode returns a node that is ready, and stops with the test.
+func startNode(t *testing.T, d deployment, adjust ...func(*server.Config)) *node {
+	t.Helper()
+	n := newNode(t, d)
+	for _, change := range adjust {
+		change(&n.config)
+	}
+	n.start()
+	t.Cleanup(n.stop)
+	n.load()
+	return n
+}
+
+func newNode(t *testing.T, d deployment) *node {
+	n := &node{t: t, deployment: d}
+	n.config.HTTPAddr, n.config.RESPAddr, n.config.Log = "127.0.0.1:0", "127.0.0.1:0", slog.New(slog.NewTextHandler(t.Output(), nil))
+	n.config.Now = func() time.Time { return epoch.Add(time.Duration(n.elapsed.Load())) }
+	return n
 }
 
 func (n *node) check(err error) {
@@ -67,12 +97,29 @@ func (n *node) start() {
 func (n *node) load() { n.check(n.server.Load(n.t.Context())) }
 
 func (n *node) stop() {
-	n.client.HTTP.CloseIdleConnections()
-	n.check(n.server.Close())
+	if n.server != nil {
+		n.client.HTTP.CloseIdleConnections()
+		err := n.server.Close()
+		n.server = nil
+		n.check(err)
+	}
 }
 
+// eachKey calls found for the deployment's keys in Redis that end as a pattern does.
+func (n *node) eachKey(pattern string, found func(shard *peer.Process, key string)) {
+	for _, shard := range n.shards {
+		keys, err := shard.Ask("KEYS", n.config.Redis.Prefix+pattern)
+		n.check(err)
+		for _, key := range keys.Items {
+			found(shard, key.Text)
+		}
+	}
+}
+
+// restart keeps only what the database holds.
 func (n *node) restart() {
 	n.stop()
+	n.eachKey("*", func(shard *peer.Process, key string) { n.check(shard.Tell("DEL", key)) })
 	n.start()
 	n.load()
 }

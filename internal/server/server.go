@@ -9,23 +9,19 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/geofile"
 	"github.com/nearbydb/nearby/internal/httpapi"
-	"github.com/nearbydb/nearby/internal/index/memory"
 	"github.com/nearbydb/nearby/internal/keyspace"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/redisclient"
 	"github.com/nearbydb/nearby/internal/respapi"
 	"github.com/nearbydb/nearby/internal/search"
-	"github.com/nearbydb/nearby/internal/store"
 	"github.com/nearbydb/nearby/internal/tracking"
 )
 
@@ -34,7 +30,11 @@ const drainTime = 25 * time.Second
 
 // Config says how to run a server.
 type Config struct {
-	DataDir        string
+	DataDir         string
+	DB              string             // the URL of a database server, in place of the data folder
+	Redis           redisclient.Config // with no URL, the index is in process
+	RedisPartitions int                // redis.DefaultLanes if zero
+
 	HTTPAddr       string
 	RESPAddr       string // of the Redis protocol; none if empty
 	AdminKey       string
@@ -49,7 +49,7 @@ type Config struct {
 // Server is a running Nearby.
 type Server struct {
 	config   Config
-	db       *store.DB
+	backEnd  *backEnd
 	catalog  *catalog.Catalog
 	tracker  *tracking.Tracker
 	http     *http.Server
@@ -63,7 +63,7 @@ type Server struct {
 	tasks  sync.WaitGroup
 }
 
-// Start takes the data folder and listens. Until Load has returned, the server says that it is not ready.
+// Start opens the back end and listens. Until Load has returned, the server says that it is not ready.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	config.MaxImportBytes = cmp.Or(config.MaxImportBytes, geofile.DefaultMaxBytes)
 	if config.Now == nil {
@@ -77,33 +77,28 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := cmp.Or(httpErr, respErr); err != nil {
 		return nil, err
 	}
-	db, err := store.OpenFolder(ctx, config.DataDir)
+	b, err := openBackEnd(ctx, &config)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, db: db, failed: make(chan error, 2), stop: func() {}}
+	s := &Server{config: config, backEnd: b, failed: make(chan error, 2), stop: func() {}}
 	if err := s.open(httpAddress, respAddress); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, b.close())
 	}
 	return s, nil
 }
 
 // open wires the parts together, and opens the front doors.
 func (s *Server) open(httpAddress, respAddress *net.TCPAddr) error {
-	config := &s.config
-	spool := filepath.Join(config.DataDir, "nearby-uploads")
-	if err := cmp.Or(os.RemoveAll(spool), os.Mkdir(spool, 0o700)); err != nil {
-		return err
-	}
+	config, b := &s.config, s.backEnd
 	listener, err := listen("--http", httpAddress)
 	if err != nil {
 		return err
 	}
 	s.url = "http://" + listener.Addr().String()
 
-	index := memory.New()
-	s.catalog = catalog.New(s.db, index, config.Now, config.Log)
-	s.tracker = tracking.New(s.catalog, index, config.Log)
+	s.catalog = catalog.New(b.db, b.index, b.payloads, config.Now, config.Log)
+	s.tracker = tracking.New(s.catalog, b.index, config.Log)
 	if respAddress != nil {
 		respListener, err := listen("--resp", respAddress)
 		if err != nil {
@@ -111,15 +106,15 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr) error {
 		}
 		s.respAddr = respListener.Addr().String()
 		s.resp = respapi.New(respapi.Config{
-			Keys:  keyspace.New(s.catalog, index, s.tracker, cache.NewLocalShelf(config.Now), config.Now),
+			Keys:  keyspace.New(s.catalog, b.index, s.tracker, b.shelf, config.Now),
 			Ready: s.checkReady, AdminKey: config.AdminKey, Version: config.Version, Log: config.Log,
 		}, respListener)
 		s.tasks.Go(func() { s.failed <- s.resp.Serve() })
 	}
 	s.http = &http.Server{
 		Handler: httpapi.New(httpapi.Config{
-			Catalog: s.catalog, Search: search.New(s.catalog, index), Ready: s.checkReady,
-			AdminKey: config.AdminKey, SpoolDir: spool, MaxImportBytes: config.MaxImportBytes,
+			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Ready: s.checkReady,
+			AdminKey: config.AdminKey, SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes,
 			Version: config.Version, Now: config.Now, Log: config.Log,
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
@@ -160,7 +155,7 @@ func (s *Server) checkReady() error {
 	if !s.ready.Load() {
 		return model.Unavailable.Errorf("", "the server is loading its data: retry when /readyz answers 200")
 	}
-	return nil
+	return s.catalog.Available()
 }
 
 // Load rebuilds the index, imports what the configuration names, and makes the server ready.
@@ -172,6 +167,13 @@ func (s *Server) Load(ctx context.Context) error {
 	s.stop = stop
 	s.tasks.Go(func() { s.catalog.Follow(background) })
 	s.tasks.Go(func() { s.tracker.Follow(background) })
+	for s.catalog.Whole() != nil { // Its log says what it waits for.
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 	if err := s.seed(ctx); err != nil {
 		return err
 	}
@@ -191,7 +193,7 @@ func (s *Server) Wait(ctx context.Context) error {
 	}
 }
 
-// Close lets the requests under way finish, stores the last positions, and releases the data folder.
+// Close lets the requests under way finish, stores the last positions, and releases the back end.
 func (s *Server) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
@@ -206,5 +208,5 @@ func (s *Server) Close() error {
 	doors.Wait()
 	s.stop()
 	s.tasks.Wait()
-	return errors.Join(s.catalog.StoreFeed(context.Background()), s.db.Close())
+	return errors.Join(s.catalog.StoreFeed(context.Background()), s.backEnd.close())
 }

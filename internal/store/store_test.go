@@ -109,7 +109,7 @@ func TestTakeReservesNumbersOnce(t *testing.T) {
 func TestBulkStatementsReachEveryRow(t *testing.T) {
 	db := openNotes(t)
 	// Each round replaces the rows of the one before, and adds some.
-	for _, n := range []int{0, 1, rowsPerStatement, rowsPerStatement + 1, 3*rowsPerStatement - 1} {
+	for _, n := range []int{0, 1, db.dialect.rowsPerStatement, db.dialect.rowsPerStatement + 1, 3*db.dialect.rowsPerStatement - 1} {
 		var ids, want, got []string
 		var cells Args
 		for i := range n {
@@ -117,7 +117,7 @@ func TestBulkStatementsReachEveryRow(t *testing.T) {
 			ids, want, cells = append(ids, id), append(want, body), append(cells, []byte(id), body)
 		}
 		check(t, db.Write(t.Context(), func(ctx context.Context, tx *Tx) error { return tx.Upsert(ctx, notes, cells) }))
-		check(t, ForIDs("SELECT body FROM notes WHERE body != ? AND id IN", Args{""}, ids, func(query string, args Args) error {
+		check(t, ForIDs(db, "SELECT body FROM notes WHERE body != ? AND id IN", Args{""}, ids, func(query string, args Args) error {
 			got = append(got, column(t, db, query+" ORDER BY id", args...)...)
 			return nil
 		}))

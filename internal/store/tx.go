@@ -3,62 +3,81 @@ package store
 import (
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"strings"
 )
 
-// Tx is a write transaction. It keeps its statements prepared, so their text must come from a fixed set.
+// Tx is a write transaction. The text of its statements must come from a fixed set.
 type Tx struct {
-	conn     *sql.Conn
-	prepared map[string]*sql.Stmt
+	dialect  *dialect
+	runner   runner
+	stored   map[string]uint64 // the counters as the transaction found them; nil until one is used
+	counters map[string]uint64 // those that it has changed
+	last     map[string]func(context.Context, *Tx) error
 	onCommit []func()
-}
-
-func (tx *Tx) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
-	if stmt := tx.prepared[query]; stmt != nil {
-		return stmt, nil
-	}
-	stmt, err := tx.conn.PrepareContext(ctx, query)
-	if err == nil {
-		tx.prepared[query] = stmt
-	}
-	return stmt, err
 }
 
 // Exec runs a statement.
 func (tx *Tx) Exec(ctx context.Context, query string, args ...any) error {
-	stmt, err := tx.prepare(ctx, query)
-	if err == nil {
-		_, err = stmt.ExecContext(ctx, args...)
-	}
+	_, err := tx.dialect.exec(ctx, tx.runner, query, args)
 	return err
 }
 
 // Each implements Querier.
 func (tx *Tx) Each(ctx context.Context, query string, args Args, row func(*sql.Rows) error) error {
-	stmt, err := tx.prepare(ctx, query)
-	if err != nil {
-		return err
-	}
-	rows, err := stmt.QueryContext(ctx, args...)
-	if err != nil {
-		return err
-	}
-	return each(rows, row)
+	return tx.dialect.each(ctx, tx.runner, query, args, row)
 }
+
+func (tx *Tx) speaks() *dialect { return tx.dialect }
 
 // OnCommit has hook run if the transaction commits. Hooks run in the order of their writes, and must be quick.
 func (tx *Tx) OnCommit(hook func()) { tx.onCommit = append(tx.onCommit, hook) }
 
+// Last has step run just before the commit, once for all the writes that give its name. If it fails, they all do.
+func (tx *Tx) Last(name string, step func(context.Context, *Tx) error) { tx.last[name] = step }
+
 // Take reserves the next n numbers of a counter, and returns the one before them.
 func (tx *Tx) Take(ctx context.Context, counter string, n int) (before uint64, err error) {
-	err = tx.Each(ctx, "UPDATE counters SET value = value + ? WHERE name = ? RETURNING value", Args{n, counter},
-		func(row *sql.Rows) error { return row.Scan(&before) })
-	return before - uint64(n), err
+	if tx.stored == nil {
+		stored, err := Counters(ctx, tx)
+		if err != nil {
+			return 0, err
+		}
+		tx.stored = stored
+	}
+	before, changed := tx.counters[counter]
+	if !changed {
+		before = tx.stored[counter]
+	}
+	if n > 0 {
+		tx.Set(counter, before+uint64(n))
+	}
+	return before, nil
 }
 
-// rowsPerStatement is where longer statements stop paying.
-const rowsPerStatement = 32
+// Set gives a counter a value.
+func (tx *Tx) Set(counter string, value uint64) { tx.counters[counter] = value }
+
+// savepoint returns a function that takes back what tx has gathered since.
+func (tx *Tx) savepoint() (undo func()) {
+	hooks, counters := len(tx.onCommit), maps.Clone(tx.counters)
+	return func() { tx.onCommit, tx.counters = tx.onCommit[:hooks], counters }
+}
+
+func (tx *Tx) commit(ctx context.Context) error {
+	for _, step := range tx.last {
+		if err := step(ctx, tx); err != nil {
+			return err
+		}
+	}
+	for name, value := range tx.counters {
+		if err := tx.Exec(ctx, "UPDATE counters SET value = ? WHERE name = ?", value, name); err != nil {
+			return err
+		}
+	}
+	return tx.Exec(ctx, "COMMIT")
+}
 
 // Table describes a table whose rows are written in bulk.
 type Table struct {
@@ -67,40 +86,36 @@ type Table struct {
 	Values []string // the others
 }
 
-// Upsert inserts rows, or replaces those with the same key. cells holds
-// the rows one after another, each with its key and then its values.
+// Upsert inserts rows, or replaces those with the same key, which must come once.
+// cells holds the rows one after another, each with its key and then its values.
 func (tx *Tx) Upsert(ctx context.Context, t Table, cells Args) error {
 	columns := slices.Concat(t.Key, t.Values)
-	conflict := "NOTHING"
-	if len(t.Values) > 0 {
-		conflict = "UPDATE SET (" + strings.Join(t.Values, ", ") + ") = (excluded." + strings.Join(t.Values, ", excluded.") + ")"
-	}
-	var query string
-	for i, chunk := range slices.Collect(slices.Chunk(cells, rowsPerStatement*len(columns))) {
-		if rows := len(chunk) / len(columns); i == 0 || rows < rowsPerStatement {
-			query = "INSERT INTO " + t.Name + " (" + strings.Join(columns, ", ") + ") VALUES " +
-				repeat("("+repeat("?", len(columns))+")", rows) + " ON CONFLICT DO " + conflict
+	query, queryRows := "", 0
+	for len(cells) > 0 {
+		rows := fit(cells, len(columns), tx.dialect.rowsPerStatement)
+		if rows != queryRows {
+			query, queryRows = "INSERT INTO "+t.Name+" ("+strings.Join(columns, ", ")+") VALUES "+
+				repeat("("+repeat("?", len(columns))+")", rows)+tx.dialect.onConflict(t), rows
 		}
-		if err := tx.Exec(ctx, query, chunk...); err != nil {
+		if err := tx.Exec(ctx, query, cells[:rows*len(columns)]...); err != nil {
 			return err
 		}
+		cells = cells[rows*len(columns):]
 	}
 	return nil
 }
 
-// ForIDs calls run for a few ids at a time. It passes query, completed
-// by a list such as "(?, ?)", and the arguments: first, and then those ids.
-func ForIDs(query string, first Args, ids []string, run func(query string, args Args) error) error {
-	for chunk := range slices.Chunk(ids, rowsPerStatement) {
-		args := slices.Grow(slices.Clip(first), len(chunk))
-		for _, id := range chunk {
-			args = append(args, []byte(id))
-		}
-		if err := run(query+" ("+repeat("?", len(chunk))+")", args); err != nil {
-			return err
+// fit returns how many rows go into the next statement. MariaDB refuses one of over 16 MB, and escapes may double it.
+func fit(cells Args, width, most int) (rows int) {
+	const mostBytes = 4 << 20
+	for size := 0; rows < most && rows*width < len(cells) && size < mostBytes; rows++ {
+		for _, cell := range cells[rows*width:][:width] {
+			if blob, ok := cell.([]byte); ok {
+				size += len(blob)
+			}
 		}
 	}
-	return nil
+	return rows
 }
 
 func repeat(s string, n int) string { return s + strings.Repeat(", "+s, n-1) }

@@ -2,21 +2,34 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"github.com/nearbydb/nearby/internal/model"
 )
 
-// groupTime is how long a transaction keeps taking in more writes.
-const groupTime = 10 * time.Millisecond
+const (
+	// groupTime is how long a transaction keeps taking in more writes.
+	groupTime = 10 * time.Millisecond
+	// queueTime is how long a write waits for its turn at a server.
+	queueTime = 10 * time.Second
+)
 
-// writer runs all writes on one connection. Writes that wait together
+// line is the connection on which transactions run, one after another.
+type line interface {
+	begin(ctx context.Context) (runner, error)
+	// end follows every begin, even one that failed.
+	end(ctx context.Context, committed bool)
+	close() error
+}
+
+// writer runs all writes on one line. Writes that wait together
 // commit together, so that they share the cost of flushing the disk.
 type writer struct {
-	pool     *sql.DB
-	tx       Tx
+	dialect  *dialect
+	line     line
 	queue    chan *write
 	stopping chan struct{}
 	stopped  chan struct{}
@@ -38,21 +51,21 @@ func (job *write) try(ctx context.Context, tx *Tx) (err error) {
 	return job.run(ctx, tx)
 }
 
-func startWriter(ctx context.Context, pool *sql.DB) (*writer, error) {
-	conn, err := pool.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	w := &writer{pool, Tx{conn: conn, prepared: map[string]*sql.Stmt{}}, make(chan *write), make(chan struct{}), make(chan struct{})}
+func startWriter(ctx context.Context, d *dialect, l line) *writer {
+	w := &writer{d, l, make(chan *write), make(chan struct{}), make(chan struct{})}
 	go w.serve(context.WithoutCancel(ctx))
-	return w, nil
+	return w
 }
 
-// Write runs fn in a transaction, and returns once that is durable. If fn returns an error, nothing
-// it did is kept. Writes run one at a time. One that has begun runs to its end even if ctx ends.
+// Write runs fn in a transaction, and returns once that is durable. If fn returns an error, nothing it did is kept.
+// Writes run one at a time, across all nodes. One that has begun runs to its end even if ctx ends.
 func (db *DB) Write(ctx context.Context, fn func(context.Context, *Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	var timeout <-chan time.Time
+	if db.Remote() {
+		timeout = time.After(queueTime)
 	}
 	job := &write{run: fn, done: make(chan struct{})}
 	select {
@@ -61,6 +74,8 @@ func (db *DB) Write(ctx context.Context, fn func(context.Context, *Tx) error) er
 		return job.err
 	case <-db.writer.stopping:
 		return errors.New("the database is closed")
+	case <-timeout:
+		return model.Unavailable.Errorf("", "the server is busy: writes come faster than the database takes them")
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -71,16 +86,13 @@ func (w *writer) serve(ctx context.Context) {
 	for {
 		select {
 		case first := <-w.queue:
-			group, err := w.transact(ctx, first)
-			if err != nil {
-				// After some failures SQLite has rolled back already, and then this fails too.
-				_ = w.tx.Exec(ctx, "ROLLBACK")
-			} else {
-				for _, hook := range w.tx.onCommit {
+			tx := &Tx{dialect: w.dialect, counters: map[string]uint64{}, last: map[string]func(context.Context, *Tx) error{}}
+			group, err := w.transact(ctx, tx, first)
+			if w.line.end(ctx, err == nil); err == nil {
+				for _, hook := range tx.onCommit {
 					hook()
 				}
 			}
-			w.tx.onCommit = nil
 			for _, job := range group {
 				if err != nil && job.err == nil {
 					job.err = fmt.Errorf("write to the database: %w", err)
@@ -94,50 +106,47 @@ func (w *writer) serve(ctx context.Context) {
 }
 
 // transact runs first, and the writes that wait behind it. Its error is that of the whole group.
-func (w *writer) transact(ctx context.Context, first *write) ([]*write, error) {
-	group, start := []*write{first}, time.Now()
-	if err := w.tx.Exec(ctx, "BEGIN IMMEDIATE"); err != nil {
+func (w *writer) transact(ctx context.Context, tx *Tx, first *write) (group []*write, err error) {
+	group = []*write{first}
+	if tx.runner, err = w.line.begin(ctx); err != nil {
 		return group, err
 	}
+	start := time.Now()
 	// Nothing else is at stake yet, so the first write needs no savepoint.
-	if first.err = first.try(ctx, &w.tx); first.err != nil {
+	if first.err = first.try(ctx, tx); first.err != nil {
 		return group, first.err
 	}
 	for time.Since(start) < groupTime {
 		select {
 		case job := <-w.queue:
 			group = append(group, job)
-			if err := w.attempt(ctx, job); err != nil {
+			if err := attempt(ctx, tx, job); err != nil {
 				return group, err
 			}
 		default:
-			return group, w.tx.Exec(ctx, "COMMIT")
+			return group, tx.commit(ctx)
 		}
 	}
-	return group, w.tx.Exec(ctx, "COMMIT")
+	return group, tx.commit(ctx)
 }
 
 // attempt runs a write so that its failure undoes only itself.
-func (w *writer) attempt(ctx context.Context, job *write) error {
-	if err := w.tx.Exec(ctx, "SAVEPOINT attempt"); err != nil {
+func attempt(ctx context.Context, tx *Tx, job *write) error {
+	if err := tx.Exec(ctx, "SAVEPOINT attempt"); err != nil {
 		return err
 	}
-	hooks := len(w.tx.onCommit)
-	if job.err = job.try(ctx, &w.tx); job.err != nil {
-		w.tx.onCommit = w.tx.onCommit[:hooks]
-		if err := w.tx.Exec(ctx, "ROLLBACK TO attempt"); err != nil {
+	undo := tx.savepoint()
+	if job.err = job.try(ctx, tx); job.err != nil {
+		undo()
+		if err := tx.Exec(ctx, "ROLLBACK TO SAVEPOINT attempt"); err != nil {
 			return err
 		}
 	}
-	return w.tx.Exec(ctx, "RELEASE attempt")
+	return tx.Exec(ctx, "RELEASE SAVEPOINT attempt")
 }
 
 func (w *writer) close() error {
 	close(w.stopping)
 	<-w.stopped
-	var errs []error
-	for _, stmt := range w.tx.prepared {
-		errs = append(errs, stmt.Close())
-	}
-	return errors.Join(append(errs, w.tx.conn.Close(), w.pool.Close())...)
+	return w.line.close()
 }

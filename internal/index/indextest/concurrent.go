@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
@@ -75,5 +76,41 @@ func checkSound(m *mirror, s *query.Search, about string, hits []query.Hit) {
 	}
 	if len(seen) != len(hits) || !slices.Equal(hits, query.Plain(s, m.collection.ID, entries)) {
 		m.t.Fatalf("%s\nthe %d hits repeat, do not match, or are out of order", about, len(hits))
+	}
+}
+
+// testRidersAmidMoves searches while every rider keeps jumping about within the circle.
+func testRidersAmidMoves(m *mirror) {
+	const riders = 1500
+	w, middle := NewWorld(4), geo.LonLat{Lon: 121.47, Lat: 31.23}
+	scatter := func() error {
+		reports := make([]index.Report, riders)
+		for i := range reports {
+			reports[i].Fix = index.Fix{ID: strconv.Itoa(i), Position: model.Some(w.around(middle, 0.01).Point()), At: 1}
+		}
+		return m.index.Move(m.t.Context(), m.collection, reports)
+	}
+	m.collection.Fleeting = true
+	m.check(scatter())
+	ctx, stop := context.WithCancel(m.t.Context())
+	var mover sync.WaitGroup
+	defer func() { stop(); mover.Wait() }()
+	mover.Go(func() {
+		for ctx.Err() == nil {
+			if err := scatter(); err != nil {
+				m.t.Error(err)
+			}
+		}
+	})
+	s := &query.Search{Order: query.ByDistance(), Limit: 2 * riders}
+	s.Centre = &query.Centre{Ruler: geo.NewRuler(middle.Point(), geo.Sphere), Radius: 20_000}
+	for range 30 {
+		hits, err := m.index.Search(ctx, m.collection, s, nil)
+		m.check(err)
+		checkSound(m, s, "all riders", hits)
+		tally := query.NewTally()
+		if m.check(m.index.Tally(ctx, m.collection, &s.Selection, tally)); len(hits) != riders || tally.Total != riders {
+			m.t.Fatalf("found %d riders and counted %d, want %d", len(hits), tally.Total, riders)
+		}
 	}
 }

@@ -41,14 +41,20 @@ func (m *mirror) put(p model.Patch) index.Change {
 	m.version++
 	e := must(p.Whole()).Entry
 	e.Created, e.Version = m.version, m.version
-	if old, ok := m.entries[p.ID]; ok {
-		e.Created = old.Created
+	was := m.origin(p.ID)
+	if was.Existed {
+		e.Created = m.entries[p.ID].Created
 	}
 	if m.collection.Kind == model.Live {
 		e.Created, e.Position = 0, model.Optional[geo.Point]{}
 	}
 	m.note(e)
-	return index.Change{Entry: e}
+	return index.Change{Entry: e, Was: was}
+}
+
+func (m *mirror) origin(id string) index.Origin {
+	old, existed := m.entries[id]
+	return index.Origin{Existed: existed, Position: old.Position}
 }
 
 // note takes an item's new attributes, which are none at version zero. A live item keeps its position.
@@ -71,8 +77,9 @@ func (m *mirror) putAt(id string, p geo.Point) index.Change {
 
 func (m *mirror) delete(id string) index.Change {
 	m.version++
+	was := m.origin(id)
 	m.note(model.Entry{ID: id})
-	return index.Change{Entry: model.Entry{ID: id, Version: m.version}, Deleted: true}
+	return index.Change{Entry: model.Entry{ID: id, Version: m.version}, Deleted: true, Was: was}
 }
 
 // churn returns n random changes to some of a range of ids.
@@ -93,12 +100,11 @@ func (m *mirror) apply(changes ...index.Change) {
 	m.check(m.index.Apply(m.t.Context(), m.collection, changes))
 }
 
-// reload replaces the collection by a new one, loaded with the same items.
+// reload discards the collection, and loads it with the same items.
 func (m *mirror) reload() {
 	m.t.Helper()
-	m.check(m.index.Drop(m.t.Context(), m.collection))
-	m.collection.ID += 10
-	m.check(m.index.Load(m.t.Context(), m.collection, func(yield func([]index.Row, error) bool) {
+	m.check(m.index.Discard(m.t.Context(), m.collection))
+	m.check(m.index.Load(m.t.Context(), m.collection, m.version, func(yield func([]index.Row, error) bool) {
 		var rows []index.Row
 		for id, e := range m.entries {
 			rows = append(rows, index.Row{Entry: e, Reported: m.reported[id]})

@@ -31,6 +31,8 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 	}
 	run, runLive := runAs(model.Places), runAs(model.Live)
 	run("collections are apart, and a dropped one is gone", testCollections)
+	run("a lost collection is refused until it is loaded", testLoss)
+	runLive("a lost collection is refused until it is loaded", testLoss)
 	run("changes may repeat and come in any order", testDisorder)
 	run("ids are compared byte for byte", testIDs)
 	run("a crowd on one spot is ordered, paged and moved", testCrowd)
@@ -47,6 +49,7 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 	}
 	runLive("a report applies on its condition", testConditions)
 	runLive("the feed holds what applied, until it is trimmed", testFeed)
+	runLive("a moving rider is never missed or seen twice", testRidersAmidMoves)
 	runLive("a scan finds every item while all move", testScanAmidMoves)
 }
 
@@ -54,7 +57,9 @@ func testCollections(m *mirror) {
 	ctx, other := m.t.Context(), newMirror(m.t, m.index, 2, model.Places)
 	m.apply(m.putAt("a", geo.Point{}))
 	other.apply(other.putAt("a", geo.Point{Lon: 1}), other.putAt("b", geo.Point{}))
+	m.checkItems()
 	m.check(m.index.Create(ctx, m.collection))
+	clear(m.entries)
 	m.checkItems()
 
 	m.check(m.index.Drop(ctx, m.collection))
@@ -68,6 +73,42 @@ func testCollections(m *mirror) {
 		}
 	}
 	other.checkItems()
+}
+
+func testLoss(m *mirror) {
+	ctx, other := m.t.Context(), newMirror(m.t, m.index, 2, model.Places)
+	expectLost := func(want ...model.Collection) {
+		m.t.Helper()
+		if lost, err := m.index.Lost(ctx, []model.Collection{m.collection, other.collection}); err != nil || !slices.Equal(lost, want) {
+			m.t.Fatalf("Lost = %v, %v; want %v", lost, err, want)
+		}
+	}
+	early := m.putAt("a", geo.Point{})
+	m.apply(early, m.putAt("b", geo.Point{}))
+	m.apply(m.delete("a"))
+	expectLost()
+
+	m.check(m.index.Discard(ctx, m.collection))
+	expectLost(m.collection)
+	_, searchErr := m.index.Search(ctx, m.collection, &query.Search{Limit: 1}, nil)
+	_, getErr := m.index.Get(ctx, m.collection, "b")
+	_, lenErr := m.index.Len(ctx, m.collection)
+	for _, err := range []error{searchErr, getErr, lenErr, m.index.Apply(ctx, m.collection, []index.Change{early})} {
+		if !errors.Is(err, index.ErrLost) {
+			m.t.Errorf("a lost collection gave %v, want ErrLost", err)
+		}
+	}
+	errBroken := errors.New("broken")
+	if err := m.index.Load(ctx, m.collection, 0, func(yield func([]index.Row, error) bool) { yield(nil, errBroken) }); !errors.Is(err, errBroken) {
+		m.t.Errorf("a load whose batches fail gave %v", err)
+	}
+	expectLost(m.collection)
+
+	m.reload()
+	expectLost()
+	m.apply(early)
+	m.check(m.index.Load(ctx, m.collection, 0, func(func([]index.Row, error) bool) {}))
+	m.checkItems()
 }
 
 func testDisorder(m *mirror) {

@@ -3,6 +3,7 @@ package memory
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/geo"
@@ -14,6 +15,8 @@ import (
 type collection struct {
 	id   model.CollectionID
 	live bool
+	asOf model.Version // every change up to this one was loaded
+	lost atomic.Bool
 
 	mu sync.RWMutex // guards the rest
 	forest
@@ -60,7 +63,7 @@ func (c *collection) apply(changes []index.Change) {
 
 func (c *collection) change(change *index.Change) {
 	at, exists := c.ids.find(change.ID)
-	if exists && change.Version <= c.records.get(at).version || change.Version <= c.deleted.version(change.ID) {
+	if exists && change.Version <= c.records.get(at).version || change.Version <= max(c.asOf, c.deleted.version(change.ID)) {
 		return
 	}
 	position, rec := change.Position, record{change.Attrs, change.Created, change.Version}

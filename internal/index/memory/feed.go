@@ -8,14 +8,6 @@ import (
 	"time"
 
 	"github.com/nearbydb/nearby/internal/index"
-	"github.com/nearbydb/nearby/internal/model"
-)
-
-const (
-	// feedSize is about a second of the database's work. It bounds what a crash can lose, and how long other writes wait.
-	feedSize = 1 << 16
-	// roomTime is how long a report waits for a full feed.
-	roomTime = 5 * time.Second
 )
 
 // feed implements index.Feed.
@@ -32,7 +24,7 @@ func newFeed() *feed { return &feed{filled: make(chan struct{}, 1), trimmed: mak
 
 // add appends a fix. The caller holds the lock.
 func (f *feed) add(fix index.Fed) {
-	if f.fixes = append(f.fixes, fix); len(f.fixes)%(feedSize/2) == 0 {
+	if f.fixes = append(f.fixes, fix); len(f.fixes)%(index.FeedSize/2) == 0 {
 		select {
 		case f.filled <- struct{}{}:
 		default:
@@ -52,18 +44,18 @@ func (f *feed) AwaitRoom(ctx context.Context) error {
 	var timeout <-chan time.Time
 	for {
 		f.mu.Lock()
-		full, trimmed := len(f.fixes) >= feedSize, f.trimmed
+		full, trimmed := len(f.fixes) >= index.FeedSize, f.trimmed
 		f.mu.Unlock()
 		if !full {
 			return nil
 		}
 		if timeout == nil {
-			timeout = time.After(roomTime)
+			timeout = time.After(index.RoomTime)
 		}
 		select {
 		case <-trimmed:
 		case <-timeout:
-			return model.Unavailable.Errorf("", "the server is busy: positions come faster than the database stores them")
+			return index.ErrFeedFull
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -35,10 +35,28 @@ func New() *Index { return &Index{collections: map[model.CollectionID]*collectio
 func (x *Index) Create(_ context.Context, c model.Collection) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.collections[c.ID] == nil {
-		x.collections[c.ID] = newCollection(c)
-	}
+	x.collections[c.ID] = newCollection(c)
 	return nil
+}
+
+// Discard implements index.Index.
+func (x *Index) Discard(_ context.Context, in model.Collection) error {
+	c, err := x.find(in)
+	if err != nil {
+		return nil //nolint:nilerr // There is nothing to discard.
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lost.Store(true)
+	return nil
+}
+
+// Lost implements index.Index.
+func (x *Index) Lost(_ context.Context, collections []model.Collection) ([]model.Collection, error) {
+	return slices.DeleteFunc(slices.Clone(collections), func(c model.Collection) bool {
+		_, err := x.find(c)
+		return err == nil
+	}), nil
 }
 
 // Drop implements index.Index.
@@ -52,10 +70,14 @@ func (x *Index) Drop(_ context.Context, c model.Collection) error {
 func (x *Index) find(c model.Collection) (*collection, error) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	if found := x.collections[c.ID]; found != nil {
+	switch found := x.collections[c.ID]; {
+	case found == nil:
+		return nil, model.NoCollection(c.Name)
+	case found.lost.Load():
+		return nil, index.ErrLost
+	default:
 		return found, nil
 	}
-	return nil, model.NoCollection(c.Name)
 }
 
 // Apply implements index.Index.
@@ -81,7 +103,9 @@ func (x *Index) Move(_ context.Context, in model.Collection, reports []index.Rep
 		feed = nil
 	}
 	for stint := range slices.Chunk(reports, writeStint) {
-		c.move(stint, feed)
+		if err := c.move(stint, feed); err != nil {
+			return err
+		}
 	}
 	return nil
 }

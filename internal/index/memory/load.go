@@ -15,7 +15,10 @@ import (
 
 // Load implements index.Index. It builds each tree in one go, which is several times quicker than item by item.
 // It also hands out slots in spatial order, so that the hits of one search lie together in memory.
-func (x *Index) Load(ctx context.Context, in model.Collection, batches iter.Seq2[[]index.Row, error]) error {
+func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Version, batches iter.Seq2[[]index.Row, error]) error {
+	if _, err := x.find(in); err == nil {
+		return nil
+	}
 	type sortable struct {
 		key  uint64
 		item *index.Row
@@ -32,6 +35,7 @@ func (x *Index) Load(ctx context.Context, in model.Collection, batches iter.Seq2
 	slices.SortFunc(items, func(a, b sortable) int { return cmp.Compare(a.key, b.key) })
 
 	c := newCollection(in)
+	c.asOf = asOf
 	c.ids.reserve(len(items))
 	placed, unplaced := seedbed{tagged: map[string]*[]entry{}}, seedbed{tagged: map[string]*[]entry{}}
 	for i := range items {

@@ -16,13 +16,16 @@ func (s stamp) instant() model.Instant {
 }
 
 // move takes up to writeStint reports. Those that apply go to the feed, if there is one, before any later ones can.
-func (c *collection) move(reports []index.Report, feed *feed) {
+func (c *collection) move(reports []index.Report, feed *feed) error {
 	var hashes [writeStint]uint64
 	for i := range reports {
 		hashes[i] = hashID(reports[i].ID)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.lost.Load() { // Its Load may have read the feed already.
+		return index.ErrLost
+	}
 	if len(reports) > 2 && c.placed.all != noNode {
 		c.warm(reports, hashes[:len(reports)])
 	}
@@ -36,6 +39,7 @@ func (c *collection) move(reports []index.Report, feed *feed) {
 			feed.add(index.Fed{Collection: c.id, Fix: index.Fix{ID: id, Position: r.Position, At: r.At}})
 		}
 	}
+	return nil
 }
 
 // report takes one report. If it applies, it returns the index's own copy of the id.

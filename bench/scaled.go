@@ -1,0 +1,193 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nearbydb/nearby/bench/metro"
+	"github.com/nearbydb/nearby/internal/peer"
+)
+
+// scaledTargets says how many times less time Redis's commands should take than with the recipe.
+var scaledTargets = map[string]float64{"dense": 300, "filtered": 40, "rare": 0, "ranked": 10, "blended": 10, "rush": 0, "move": 0, "rebuild": 0}
+
+const (
+	rebuildTarget = 30 * time.Second
+	shareTarget   = 0.45
+)
+
+// scaledRun measures a node that keeps its index in Redis, and its data in PostgreSQL.
+type scaledRun struct {
+	*bench
+	program peer.RedisProgram
+	db      string
+	redis   *peer.Process
+	nearby  *peer.Nearby
+	results comparison
+	notes   strings.Builder
+}
+
+func (b *bench) runScaled(ctx context.Context) (err error) {
+	wanted := false
+	for name := range scaledTargets {
+		wanted = wanted || b.wants("scaled", name)
+	}
+	s := scaledRun{bench: b}
+	if !wanted {
+		return nil
+	} else if s.program, err = peer.FindRedis(b.Redis); err != nil {
+		return err
+	}
+	postgres, err := peer.StartPostgres(b.folder())
+	if err != nil {
+		return err
+	}
+	defer postgres.Stop() //nolint:errcheck // Its data is thrown away.
+	s.db = postgres.URL("postgres")
+	s.results.row("Workload", "Redis commands µs", "The recipe's µs", "Ratio", "Target", "Redis + Nearby CPU µs", "The recipe's Redis CPU µs", "Nearby requests/s; p50, p99 ms")
+	s.results.WriteString("|---|--:|--:|--:|--:|--:|--:|--:|\n")
+	if err = s.onOneRedis(ctx); err == nil && b.wants("scaled", "rebuild") {
+		err = s.onACluster()
+	}
+	fmt.Printf("\n### With the index in %s, against the usual recipe on it\n\n%s\n%s", s.program.Title, &s.results, &s.notes)
+	return err
+}
+
+func (s *scaledRun) onOneRedis(ctx context.Context) (err error) {
+	progress("importing into PostgreSQL and Redis")
+	if s.redis, err = s.program.Start(s.folder()); err != nil {
+		return err
+	}
+	defer s.redis.Kill()
+	if s.nearby, err = peer.StartNearby(s.binary, s.folder(), "--db", s.db, "--redis", "redis://"+s.redis.Addr); err != nil {
+		return err
+	}
+	defer s.nearby.Kill()
+	file, start := s.placesFile(), time.Now()
+	if _, err := s.nearby.Client.Import(ctx, "places", file); err != nil {
+		return err
+	}
+	took := time.Since(start)
+	used, err := usedBytes(s.redis)
+	fmt.Fprintf(&s.notes, "The %s places import from CSV in %.1f s, and each takes %s bytes in Redis.\n",
+		whole(float64(len(s.places))), took.Seconds(), whole(float64(used)/float64(len(s.places))))
+	if err = cmp.Or(err, s.searchPlaces(ctx)); err == nil && s.wants("scaled", "rebuild") {
+		err = s.flush(ctx)
+	}
+	if err == nil && (s.wants("scaled", "rush") || s.wants("scaled", "move")) {
+		err = s.trackRiders(ctx)
+	}
+	return cmp.Or(err, s.nearby.Stop())
+}
+
+// withRecipe runs use with a Redis that holds some places in the usual way.
+func (s *scaledRun) withRecipe(places []metro.Place, use func(respServer) error) error {
+	redis, err := s.program.Start(s.folder())
+	if err != nil {
+		return err
+	}
+	defer redis.Kill()
+	recipe := respServer{redis, "the recipe", redis.Addr}
+	if err := loadRecipe(recipe, places); err != nil {
+		return err
+	}
+	return use(recipe)
+}
+
+func (s *scaledRun) searchPlaces(ctx context.Context) error {
+	return s.withRecipe(s.places, func(recipe respServer) error {
+		for _, w := range placeWorkloads {
+			if !s.wants("scaled", w.name) {
+				continue
+			}
+			ours, theirs, snapped := s.overHTTP(s.nearby, w.question), s.overRecipe(recipe, w.question), w.question
+			snapped.Snapped = true
+			if err := cmp.Or(s.check(ctx, w.question, s.places, ours), s.check(ctx, snapped, s.places, theirs), s.measure(ctx, w.name, w.about, ours, theirs)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *scaledRun) trackRiders(ctx context.Context) error {
+	few, nearby := s.places[:min(riders, len(s.places))], respServer{s.nearby.Process, "Nearby", s.nearby.RESPAddr}
+	return s.withRecipe(few, func(recipe respServer) error {
+		rush := metro.Question{Radius: 3000, Limit: 20, Snapped: true}
+		ours, theirs, mover := s.overRESP(nearby, rush), s.overRESP(recipe, rush), recipe.under(s.moves(len(few)))
+		theirs.redis, mover.redis = recipe.Process, recipe.Process
+		return cmp.Or(nearby.add(few), s.check(ctx, rush, few, ours, theirs),
+			s.measure(ctx, "rush", whole(float64(len(few)))+" riders, nearest 20 within 3 km", ours, theirs),
+			s.measure(ctx, "move", "`GEOADD` among those, stored, pipelined by 64", nearby.under(s.moves(len(few))), mover))
+	})
+}
+
+func (s *scaledRun) measure(ctx context.Context, name, about string, ours, theirs contender) error {
+	if !s.wants("scaled", name) {
+		return nil
+	}
+	progress(name + " on Redis")
+	ours.redis = s.redis
+	f, err := s.compare(ctx, ours, theirs)
+	if err != nil {
+		return err
+	}
+	ratio := f[1].commands / f[0].commands
+	s.results.row("**"+name+"**: "+about, short(f[0].commands), short(f[1].commands), "**"+short(ratio)+"×**", verdict(ratio, scaledTargets[name]),
+		short(f[0].redisCPU)+" + "+short(f[0].cpu), short(f[1].cpu), f[0].pace())
+	return nil
+}
+
+// flush empties Redis, and times how long it is until the places are found again.
+func (s *scaledRun) flush(ctx context.Context) error {
+	progress("rebuilding after FLUSHALL")
+	if err := s.redis.Tell("FLUSHALL"); err != nil {
+		return err
+	}
+	start := time.Now()
+	for {
+		places, err := s.nearby.Client.Collection(ctx, "places")
+		if err == nil && places.Count != len(s.places) {
+			return fmt.Errorf("%d places were rebuilt", places.Count)
+		} else if err == nil {
+			break
+		} else if time.Since(start) > 10*time.Minute || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	took := time.Since(start)
+	fmt.Fprintf(&s.notes, "After `FLUSHALL` they are served again in **%.1f s** (target %v%s).\n", took.Seconds(), rebuildTarget, missedIf(took > rebuildTarget))
+	return nil
+}
+
+// onACluster has the database indexed in three shards, and weighs them.
+func (s *scaledRun) onACluster() error {
+	progress("rebuilding in a cluster")
+	cluster, err := s.program.StartCluster(s.folder(), false)
+	if err != nil {
+		return err
+	}
+	defer cluster.Kill()
+	start := time.Now()
+	nearby, err := peer.StartNearby(s.binary, s.folder(), "--db", s.db, "--redis", "redis://"+cluster.Servers[0].Addr)
+	if err != nil {
+		return err
+	}
+	defer nearby.Kill()
+	took, sizes, total := time.Since(start), make([]int, len(cluster.Servers)), 0
+	for i, shard := range cluster.Servers {
+		if sizes[i], err = usedBytes(shard); err != nil {
+			return err
+		}
+		total += sizes[i]
+	}
+	share := float64(slices.Max(sizes)) / float64(total)
+	fmt.Fprintf(&s.notes, "An empty cluster of three shards is filled in %.1f s, and the largest then holds **%.1f%%** of the bytes (target %v%%%s).\n",
+		took.Seconds(), 100*share, 100*shareTarget, missedIf(share > shareTarget))
+	return nil
+}

@@ -1,0 +1,33 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
+// Checked is what Check found in one collection.
+type Checked struct {
+	Name  string `json:"name"`
+	Items int    `json:"items"`
+	// Differences is the number of items on which the index differs, and Examples lists the first 100.
+	Differences int          `json:"differences"`
+	Examples    []Difference `json:"examples"`
+	Repaired    bool         `json:"repaired"`
+}
+
+// Difference is an item on which the index differs from the database.
+type Difference struct {
+	ID      string `json:"id"`
+	Problem string `json:"problem"`
+}
+
+// Check compares the index with the database. With repair, it rebuilds each collection that differs.
+func (c *Client) Check(ctx context.Context, repair bool) ([]Checked, error) {
+	type report struct {
+		Collections []Checked `json:"collections"`
+	}
+	reply, _, err := call[report](ctx, c, request{method: http.MethodPost, path: "/v1/check", query: url.Values{"repair": {strconv.FormatBool(repair)}}})
+	return reply.Collections, err
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+type copyCommand struct {
+	Data string `default:"./nearby-data" help:"The data folder. Its server must have stopped."`
+	DB   string `required:"" placeholder:"URL" help:"The empty PostgreSQL or MySQL database to fill."`
+}
+
+func (c *copyCommand) Run(ctx context.Context) (err error) {
+	if _, err := os.Stat(filepath.Join(c.Data, store.FileName)); err != nil {
+		return fmt.Errorf("%w: name the data folder with --data", err)
+	}
+	from, err := store.OpenFolder(ctx, c.Data)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, from.Close()) }()
+	err = store.Copy(ctx, from, c.DB, func(table string, rows int) { fmt.Printf("%s: %s\n", table, counted(rows, "row")) })
+	if err != nil {
+		return fmt.Errorf("--db: %w", err)
+	}
+	_, err = fmt.Println("All is copied. Start `nearby serve` with the same --db.")
+	return err
+}

@@ -1,0 +1,158 @@
+package redis
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/redisclient"
+)
+
+const (
+	// claimSeconds is how long a loader may be silent before another node takes over.
+	claimSeconds = 5
+	// loadBytes is how much a load gathers before it writes. Redis adds postings far quicker when they come sorted.
+	loadBytes = 24 << 20
+	// loadStint is how many postings or records one pipeline loads, and loadCall the most that Lua can pass on at once.
+	loadStint, loadCall = 16_000, 2000
+)
+
+// Lost implements index.Index.
+func (x *Index) Lost(ctx context.Context, collections []model.Collection) (lost []model.Collection, _ error) {
+	for some := range slices.Chunk(collections, 1+writeStint/len(x.lanes)) {
+		var calls []redisclient.Call
+		for _, c := range some {
+			calls = append(calls, callsTo(x.lanesOf(c), func(l *lane) redisclient.Call { return stateScript.Call(l.keys(c.ID)) })...)
+		}
+		replies, err := x.client.Do(ctx, calls...)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range some {
+			own := replies[:len(x.lanesOf(c))]
+			if replies = replies[len(own):]; slices.ContainsFunc(own, func(r redisclient.Reply) bool { return r.Int() == 1 }) {
+				lost = append(lost, c)
+			}
+		}
+	}
+	return lost, nil
+}
+
+// loader fills the lanes that it has claimed. They refuse all other reads and writes meanwhile.
+type loader struct {
+	*Index
+	collection model.Collection
+	loads      map[*lane]*laneLoad
+	size       int // of what is gathered
+	flushed    time.Time
+}
+
+type laneLoad struct {
+	*lane
+	token    string
+	pairs    []string // ids and records
+	postings []string
+}
+
+// Load implements index.Index.
+func (x *Index) Load(ctx context.Context, c model.Collection, asOf model.Version, batches iter.Seq2[[]index.Row, error]) error {
+	l := loader{Index: x, collection: c, loads: map[*lane]*laneLoad{}, flushed: time.Now()}
+	if err := l.claim(ctx); err != nil || len(l.loads) == 0 {
+		return err
+	}
+	if err := l.fill(ctx, batches); err != nil {
+		_ = l.finish(context.WithoutCancel(ctx), "") // If this fails too, the claims run out.
+		return err
+	}
+	return l.finish(ctx, "whole "+decimal(asOf))
+}
+
+func (l *loader) claim(ctx context.Context) error {
+	lanes, token, id := l.lanesOf(l.collection), l.token(), l.collection.ID
+	replies, err := l.client.Do(ctx, callsTo(lanes, func(to *lane) redisclient.Call {
+		return claimScript.Call(to.keys(id, to.own), decimal(id), token, decimal(claimSeconds))
+	})...)
+	for i := range replies {
+		if replies[i].Int() == 1 {
+			l.loads[lanes[i]] = &laneLoad{lane: lanes[i], token: token}
+		}
+	}
+	return err
+}
+
+func (l *loader) fill(ctx context.Context, batches iter.Seq2[[]index.Row, error]) error {
+	for rows, err := range batches {
+		for i := range rows {
+			l.gather(&rows[i])
+		}
+		if err == nil && (l.size >= loadBytes || time.Since(l.flushed) > time.Second) {
+			err = l.flush(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return l.flush(ctx)
+}
+
+func (l *loader) gather(row *index.Row) {
+	load := l.loads[l.home(l.collection, row.ID, row.Position)]
+	if load == nil {
+		return
+	}
+	record := recordOf(l.collection, row)
+	load.pairs, l.size = append(load.pairs, row.ID, string(record)), l.size+len(record)
+	for head, tail := range record.postings(row.ID) {
+		load.postings, l.size = append(load.postings, head+string(tail)), l.size+len(head)+len(tail)
+	}
+}
+
+// flush writes what is gathered. Each pipeline renews every claim.
+func (l *loader) flush(ctx context.Context) error {
+	for _, load := range l.loads {
+		slices.Sort(load.postings)
+	}
+	for more := true; more; {
+		var calls []redisclient.Call
+		room := loadStint
+		more = false
+		for _, load := range l.loads {
+			args := load.next(l.token(), min(room, loadCall))
+			calls, room = append(calls, loadScript.Call(load.keys(l.collection.ID), args...)), room-(len(args)-3)/2
+			more = more || len(load.pairs)+len(load.postings) > 0
+		}
+		if _, err := l.do(ctx, l.collection, calls...); err != nil {
+			return err
+		}
+	}
+	l.size, l.flushed = 0, time.Now()
+	return nil
+}
+
+// next returns the arguments of the step that writes up to n more.
+func (l *laneLoad) next(token string, n int) []string {
+	args := append(make([]string, 0, 3+2*n), l.token, token, "HSET")
+	if l.token = token; len(l.pairs) > 0 {
+		n = min(2*n, len(l.pairs))
+		args, l.pairs = append(args, l.pairs[:n]...), l.pairs[n:]
+		return args
+	}
+	n, args[2] = min(n, len(l.postings)), "ZADD"
+	for _, posting := range l.postings[:n] {
+		args = append(args, "0", posting)
+	}
+	l.postings = l.postings[n:]
+	return args
+}
+
+func (l *loader) finish(ctx context.Context, state string) error {
+	var calls []redisclient.Call
+	for _, load := range l.loads {
+		calls = append(calls, loadScript.Call(load.keys(l.collection.ID), load.token, state, "finish"))
+	}
+	_, err := l.do(ctx, l.collection, calls...)
+	return err
+}

@@ -1,0 +1,55 @@
+-- Reads and replaces records. record.go and posting.go give their layouts.
+local NOWHERE = '\255\255\255\255\255\255\255\255'
+local NOTHING = '\0\0\0\0\0\0\0' .. NOWHERE .. '\0\0\0\0\0\0\0\0\0\0\0\0\0\0'
+
+local function versionOf(record)
+  return (struct.unpack('>I6', record))
+end
+
+local function isItem(record)
+  return record:byte(7) == 1 or record:sub(8, 15) ~= NOWHERE
+end
+
+local function postingsOf(id, record)
+  if not isItem(record) then
+    return {}
+  end
+  local tail = record:sub(8, 15) .. record:sub(22, 27) .. id .. struct.pack('>H', record:byte(7) == 1 and #id or #id + 32768)
+  local found, at, stop = {'*' .. tail}, 30, 30 + struct.unpack('>H', record, 28)
+  while at < stop do
+    local size = record:byte(at)
+    found[#found + 1], at = record:sub(at + 1, at + size) .. tail, at + size + 1
+  end
+  return found
+end
+
+-- The first write is one that Redis refuses when it is out of memory. It lets a script that has written go on.
+local function replace(id, old, new)
+  redis.call('HSET', records, id, new)
+  local before, gone, come = {}, {}, {}
+  for _, posting in ipairs(postingsOf(id, old)) do
+    before[posting] = true
+  end
+  for _, posting in ipairs(postingsOf(id, new)) do
+    if before[posting] then
+      before[posting] = nil
+    else
+      come[#come + 1], come[#come + 2] = '0', posting
+    end
+  end
+  for posting in pairs(before) do
+    gone[#gone + 1] = posting
+  end
+  if #gone > 0 then
+    redis.call('ZREM', postings, unpack(gone))
+  end
+  if #come > 0 then
+    redis.call('ZADD', postings, unpack(come))
+  elseif isItem(new) then
+    return
+  elseif versionOf(new) == 0 then
+    redis.call('HDEL', records, id)
+  else -- A tombstone gets a grave, which says when it may go.
+    redis.call('ZADD', postings, '0', '~' .. struct.pack('>I6', redis.call('TIME')[1]) .. new:sub(1, 6) .. id)
+  end
+end

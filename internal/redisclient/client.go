@@ -1,0 +1,108 @@
+// Package redisclient is the connection to Redis or Valkey, single or Cluster, with deadlines and retries.
+package redisclient
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/rueidis"
+)
+
+// Config says how to reach Redis.
+type Config struct {
+	URL    string
+	CAFile string // the certificates to trust for rediss://, if not the system's
+	Prefix string // of every key
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	Prefix string
+	redis  rueidis.Client
+}
+
+// Open connects, and refuses a Redis that Nearby cannot rely on.
+func Open(ctx context.Context, config Config) (*Client, error) {
+	if strings.ContainsAny(config.Prefix, "{}") {
+		return nil, errors.New("the key prefix must have no braces, which would put every key on one shard")
+	}
+	options, err := optionsOf(config)
+	if err != nil {
+		return nil, err
+	}
+	redis, err := rueidis.NewClient(options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{config.Prefix, redis}
+	if err := c.vet(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func optionsOf(config Config) (rueidis.ClientOption, error) {
+	options, err := rueidis.ParseURL(config.URL)
+	if _, malformed := errors.AsType[*url.Error](err); malformed || !strings.Contains(config.URL, "://") { // Its text may hold a password.
+		return options, errors.New("write it as redis://:password@host:6379, or with rediss:// for TLS; in a password, write / and # as %2F and %23")
+	} else if err != nil {
+		return options, err
+	}
+	options.DisableCache, options.DisableRetry, options.PipelineMultiplex = true, true, -1
+	options.ClientName, options.ClusterOption.ShardsRefreshInterval = cmp.Or(options.ClientName, "nearby"), time.Second
+	options.Dialer.Timeout, options.ConnWriteTimeout = cmp.Or(options.Dialer.Timeout, callTime), cmp.Or(options.ConnWriteTimeout, 2*callTime)
+	if config.CAFile == "" {
+		return options, nil
+	} else if options.TLSConfig == nil {
+		return options, errors.New("certificates are given, but the URL does not ask for TLS: begin it with rediss://")
+	}
+	certificates, err := os.ReadFile(config.CAFile)
+	if options.TLSConfig.RootCAs = x509.NewCertPool(); err == nil && !options.TLSConfig.RootCAs.AppendCertsFromPEM(certificates) {
+		err = fmt.Errorf("%s holds no certificate in PEM form", config.CAFile)
+	}
+	return options, err
+}
+
+var (
+	majorVersion = regexp.MustCompile(`redis_version:(\d+)`)
+	evictsAll    = regexp.MustCompile(`maxmemory_policy:(allkeys\S+)`)
+)
+
+// vet checks each server that answers. One may be down while its replica serves.
+func (c *Client) vet(ctx context.Context) error {
+	answered, unanswered := false, error(nil)
+	for addr, node := range c.redis.Nodes() {
+		limited, cancel := context.WithTimeout(ctx, callTime)
+		info, err := node.Do(limited, node.B().Info().Build()).ToString()
+		if cancel(); err != nil {
+			unanswered = err
+			continue
+		}
+		answered = true
+		if found := majorVersion.FindStringSubmatch(info); found != nil {
+			if major, _ := strconv.Atoi(found[1]); major < 7 {
+				return fmt.Errorf("%s is Redis %d, and Nearby needs 7 or later", addr, major)
+			}
+		}
+		if found := evictsAll.FindStringSubmatch(info); found != nil {
+			return fmt.Errorf("%s has the maxmemory-policy %s, which would drop parts of the index: set it to volatile-lru or noeviction", addr, found[1])
+		}
+	}
+	if answered {
+		return nil
+	}
+	return unanswered
+}
+
+// Close ends the connections.
+func (c *Client) Close() { c.redis.Close() }

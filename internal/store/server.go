@@ -1,0 +1,137 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	mysqldriver "github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// connections is the most that a node has to a database server, besides the one that writes.
+const connections = 8
+
+// OpenServer opens the PostgreSQL or MySQL database at a URL, and makes or upgrades its tables.
+// Nodes that name the same team share the database. With none, the node has it alone.
+func OpenServer(ctx context.Context, address, team string) (*DB, error) {
+	return openServer(ctx, address, holderOf(team))
+}
+
+func openServer(ctx context.Context, address, holder string) (*DB, error) {
+	d, open, err := parseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	readers, writes := open(false), open(true)
+	readers.SetMaxOpenConns(connections)
+	readers.SetMaxIdleConns(connections)
+	line := &serverLine{pool: writes, lease: lease{d, readers, holder}}
+	limited, cancel := d.limit(ctx)
+	defer cancel()
+	if err = readers.PingContext(limited); err == nil {
+		err = migrate(ctx, d, readers)
+	}
+	if err == nil {
+		err = line.take(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, readers.Close(), writes.Close())
+	}
+	db := &DB{dialect: d, readers: readers, writer: startWriter(ctx, d, line), release: line.release}
+	go db.keepLease(context.WithoutCancel(ctx))
+	return db, nil
+}
+
+// parseURL returns a URL's dialect, and a function that makes a pool. Its errors leave out the URL, which may hold a password.
+func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
+	switch scheme, _, _ := strings.Cut(address, "://"); scheme {
+	case "postgres", "postgresql":
+		config, err := pgx.ParseConfig(address)
+		if err != nil {
+			return nil, nil, err // pgx masks the password.
+		}
+		// Statements are planned afresh: a plan that was kept from when a table was empty would scan it.
+		config.DefaultQueryExecMode, config.ConnectTimeout = pgx.QueryExecModeExec, cmp.Or(config.ConnectTimeout, statementTime)
+		return postgres, func(bool) *sql.DB { return stdlib.OpenDB(*config) }, nil
+	case "mysql", "mariadb":
+		config, err := parseMySQL(address)
+		if err != nil {
+			return nil, nil, err
+		}
+		impatient := config.Clone()
+		impatient.Params = map[string]string{"wait_timeout": "10"}
+		maps.Copy(impatient.Params, config.Params)
+		reads, readsErr := mysqldriver.NewConnector(config)
+		writes, writesErr := mysqldriver.NewConnector(impatient)
+		return mysql, func(forWrites bool) *sql.DB {
+			if forWrites {
+				return sql.OpenDB(writes)
+			}
+			return sql.OpenDB(reads)
+		}, cmp.Or(readsErr, writesErr)
+	}
+	return nil, nil, errors.New("write it as postgres://user:password@host/database or mysql://user:password@host/database")
+}
+
+func parseMySQL(address string) (*mysqldriver.Config, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, errors.New("it is not a URL: in a password, write characters such as / and # as %2F and %23")
+	} else if len(u.Path) < 2 {
+		return nil, errors.New("name the database, as in mysql://user:password@host/nearby")
+	}
+	host := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
+	config, err := mysqldriver.ParseDSN(fmt.Sprintf("tcp(%s)%s?%s", host, u.EscapedPath(), u.Query().Encode()))
+	if err != nil {
+		return nil, err
+	}
+	config.User = u.User.Username()
+	config.Passwd, _ = u.User.Password()
+	config.InterpolateParams, config.Timeout, config.Logger = true, cmp.Or(config.Timeout, statementTime), &mysqldriver.NopLogger{}
+	return config, nil
+}
+
+// serverLine runs transactions on a server. Each begins by locking the lease, so those of all nodes take turns.
+type serverLine struct {
+	lease
+	pool *sql.DB
+	conn *sql.Conn // of the transaction under way
+}
+
+func (l *serverLine) begin(ctx context.Context) (_ runner, err error) {
+	limited, cancel := l.dialect.limit(ctx)
+	defer cancel()
+	if l.conn, err = l.pool.Conn(limited); err != nil {
+		return nil, l.dialect.explain(ctx, err)
+	}
+	if _, err := l.dialect.exec(ctx, l.conn, l.dialect.begin, nil); err != nil {
+		return nil, err
+	}
+	return l.conn, l.renew(ctx, l.conn)
+}
+
+func (l *serverLine) end(ctx context.Context, committed bool) {
+	if l.conn == nil {
+		return
+	}
+	if !committed {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if _, err := l.conn.ExecContext(ctx, "ROLLBACK"); err != nil {
+			hangUp(l.conn)
+		}
+	}
+	_ = l.conn.Close() // It may be closed already.
+	l.conn = nil
+}
+
+func (l *serverLine) close() error { return l.pool.Close() }
