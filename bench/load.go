@@ -27,7 +27,8 @@ type contender struct {
 	pid  int
 	dial func(context.Context) (caller, error)
 	// redis is the server that it keeps its index in, or that it is. It may be nil.
-	redis *peer.Process
+	redis    *peer.Process
+	scripted bool
 }
 
 // spent returns the CPU time of the server and of its Redis, and the time of Redis's commands.
@@ -36,7 +37,7 @@ func (c *contender) spent() (times [3]time.Duration, err error) {
 		return times, err
 	}
 	if times[1], err = cpuTime(c.redis.PID()); err == nil {
-		times[2], err = commandTime(c.redis)
+		times[2], err = commandTime(c.redis, c.scripted)
 	}
 	return times, err
 }

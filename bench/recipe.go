@@ -38,10 +38,10 @@ type recipeCaller struct {
 }
 
 func (b *bench) overRecipe(redis respServer, q metro.Question) contender {
-	return contender{redis.name, redis.PID(), func(context.Context) (caller, error) {
+	return contender{name: redis.name, pid: redis.PID(), redis: redis.Process, dial: func(context.Context) (caller, error) {
 		wire, err := peer.Dial(redis.addr)
 		return recipeCaller{wire, b.city, q}, err
-	}, redis.Process}
+	}}
 }
 
 func (c recipeCaller) call(ctx context.Context, random *rand.Rand) (int, error) {

@@ -131,7 +131,7 @@ func (s *scaledRun) measure(ctx context.Context, name, about string, ours, their
 		return nil
 	}
 	progress(name + " on Redis")
-	ours.redis = s.redis
+	ours.redis, ours.scripted = s.redis, name == "rush" || name == "move"
 	f, err := s.compare(ctx, ours, theirs)
 	if err != nil {
 		return err

@@ -69,12 +69,11 @@ func processor() string {
 var commandStat = regexp.MustCompile(`cmdstat_(\S+):calls=\d+,usec=(\d+)`)
 
 // commandTime returns the time that a Redis has spent in commands.
-// A script's time includes that of its own commands, so those that Nearby runs in no other way are left out.
-func commandTime(redis *peer.Process) (total time.Duration, _ error) {
-	scripted := []string{"zlexcount", "zrangebylex", "exists", "zadd", "zrem", "hset", "hincrby", "xadd"}
+// A script's time includes that of its own commands, so where scripts do the work, only they and the feed's reading count.
+func commandTime(redis *peer.Process, scripted bool) (total time.Duration, _ error) {
 	stats, err := redis.Ask("INFO", "commandstats")
 	for _, stat := range commandStat.FindAllStringSubmatch(stats.Text, -1) {
-		if micros, _ := strconv.Atoi(stat[2]); !slices.Contains(scripted, stat[1]) {
+		if micros, _ := strconv.Atoi(stat[2]); !scripted || slices.Contains([]string{"evalsha", "xrange"}, stat[1]) {
 			total += time.Duration(micros) * time.Microsecond
 		}
 	}

@@ -16,6 +16,8 @@ import (
 // The change log is an outbox. An entry names the items that a write touched, and stays until the index
 // is known to hold them. To replay one is to apply those items' present rows, which is always harmless.
 
+var changesTable = store.Table{Name: "changes", Key: []string{"version"}}
+
 // adoptAfter is how long an entry is left to the node that wrote it, which may have died.
 const adoptAfter = time.Second
 
@@ -67,14 +69,11 @@ func (c *Catalog) deleteApplied(ctx context.Context) error {
 		c.outbox.doubt()
 		return err
 	}
-	err := c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		versions := make([]model.Version, len(applied))
-		for i, entry := range applied {
-			versions[i] = entry.version
-		}
-		return store.ForNumbers(tx, "DELETE FROM changes WHERE version IN", versions,
-			func(query string, args store.Args) error { return tx.Exec(ctx, query, args...) })
-	})
+	versions := make(store.Args, len(applied))
+	for i, entry := range applied {
+		versions[i] = entry.version
+	}
+	err := c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.DeleteNumbered(ctx, changesTable, versions) })
 	if err == nil {
 		c.outbox.forget(applied)
 	}

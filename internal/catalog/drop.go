@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"fmt"
 
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/store"
@@ -107,20 +108,28 @@ func (c *Catalog) sweep(ctx context.Context, collection model.CollectionID) erro
 		return err
 	}
 	for _, table := range []store.Table{itemsTable, payloadsTable, positionsTable, fieldsTable} {
-		for more := true; more; {
-			var keys []string
-			err := c.db.Each(ctx, "SELECT "+table.Key[1]+" FROM "+table.Name+" WHERE collection_id = ? LIMIT ?", store.Args{collection, sweepRows},
-				func(row *sql.Rows) error {
-					keys = append(keys, "")
-					return row.Scan(&keys[len(keys)-1])
-				})
-			if more = len(keys) > 0; more && err == nil {
-				err = c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return deleteRows(ctx, tx, table, collection, keys) })
-			}
-			if err != nil {
-				return err
-			}
+		if err := c.sweepTable(ctx, table, collection); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (c *Catalog) sweepTable(ctx context.Context, t store.Table, collection model.CollectionID) error {
+	query := fmt.Sprintf("SELECT %[2]s FROM %[1]s WHERE collection_id = ? AND %[2]s > ? ORDER BY %[2]s LIMIT ?", t.Name, t.Key[1])
+	for last := ""; ; {
+		var keys []string
+		err := c.db.Each(ctx, query, store.Args{collection, []byte(last), sweepRows}, func(row *sql.Rows) error {
+			err := row.Scan(&last)
+			keys = append(keys, last)
+			return err
+		})
+		if err != nil || len(keys) == 0 {
+			return err
+		}
+		err = c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Delete(ctx, t, uint64(collection), keys) })
+		if err != nil {
+			return err
+		}
+	}
 }

@@ -87,7 +87,7 @@ func storeFixes(ctx context.Context, tx *store.Tx, collection model.Collection, 
 	if err := tx.Upsert(ctx, positionsTable, cells); err != nil {
 		return err
 	}
-	return deleteRows(ctx, tx, positionsTable, collection.ID, gone)
+	return tx.Delete(ctx, positionsTable, uint64(collection.ID), gone)
 }
 
 const selectPositions = "SELECT id, lon, lat, at FROM positions WHERE collection_id = ? AND "

@@ -129,11 +129,7 @@ func pick(collection model.Collection, found map[string]model.Item, id string, e
 
 func readItems(ctx context.Context, q store.Querier, collection model.CollectionID, ids []string) (map[string]model.Item, error) {
 	found := map[string]model.Item{}
-	scan := scanItems(func(item model.Item) { found[item.ID] = item })
-	err := store.ForIDs(q, selectItems+"i.id IN", store.Args{collection}, ids, func(statement string, args store.Args) error {
-		return q.Each(ctx, statement, args, scan)
-	})
-	return found, err
+	return found, store.EachOf(ctx, q, selectItems+"i.id", store.Args{collection}, ids, scanItems(func(item model.Item) { found[item.ID] = item }))
 }
 
 func scanItems(found func(model.Item)) func(*sql.Rows) error {
@@ -155,12 +151,10 @@ const selectEntries = "SELECT entry FROM items WHERE collection_id = ? AND "
 // readEntries is readItems without the payloads.
 func readEntries(ctx context.Context, q store.Querier, collection model.CollectionID, ids []string) (map[string]model.Entry, error) {
 	found := map[string]model.Entry{}
-	return found, store.ForIDs(q, selectEntries+"id IN", store.Args{collection}, ids, func(statement string, args store.Args) error {
-		return q.Each(ctx, statement, args, func(row *sql.Rows) error {
-			r, err := scanEntry(row)
-			found[r.ID] = r.Entry
-			return err
-		})
+	return found, store.EachOf(ctx, q, selectEntries+"id", store.Args{collection}, ids, func(row *sql.Rows) error {
+		r, err := scanEntry(row)
+		found[r.ID] = r.Entry
+		return err
 	})
 }
 

@@ -141,8 +141,8 @@ func (w *write) flush(ctx context.Context) error {
 	for _, step := range []func() error{
 		func() error { return w.tx.Upsert(ctx, itemsTable, items) },
 		func() error { return w.tx.Upsert(ctx, payloadsTable, w.dataCells) },
-		func() error { return deleteRows(ctx, w.tx, itemsTable, w.collection.ID, deletedIDs) },
-		func() error { return deleteRows(ctx, w.tx, payloadsTable, w.collection.ID, w.unloadedIDs) },
+		func() error { return w.tx.Delete(ctx, itemsTable, uint64(w.collection.ID), deletedIDs) },
+		func() error { return w.tx.Delete(ctx, payloadsTable, uint64(w.collection.ID), w.unloadedIDs) },
 		func() error { return w.noteFields(ctx) },
 	} {
 		if err := step(); err != nil {
@@ -165,12 +165,6 @@ func (w *write) entries(yield func(logEntry, []index.Change) bool) {
 			return
 		}
 	}
-}
-
-// deleteRows deletes from a table whose key is a collection and one more column.
-func deleteRows(ctx context.Context, tx *store.Tx, t store.Table, collection model.CollectionID, keys []string) error {
-	return store.ForIDs(tx, "DELETE FROM "+t.Name+" WHERE collection_id = ? AND "+t.Key[1]+" IN", store.Args{collection}, keys,
-		func(query string, args store.Args) error { return tx.Exec(ctx, query, args...) })
 }
 
 // noteFields stores the names of fields that are new to the collection.

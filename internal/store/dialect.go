@@ -113,7 +113,7 @@ func (d *dialect) bind(args Args) Args {
 	for i, arg := range args {
 		switch value, err := driver.DefaultParameterConverter.ConvertValue(arg); {
 		case err != nil:
-			plain[i] = arg // for the driver to refuse
+			plain[i] = arg // an array, or something for the driver to refuse
 		case value == true:
 			plain[i] = 1
 		case value == false:

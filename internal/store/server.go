@@ -61,7 +61,12 @@ func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
 		}
 		// Statements are planned afresh: a plan that was kept from when a table was empty would scan it.
 		config.DefaultQueryExecMode, config.ConnectTimeout = pgx.QueryExecModeExec, cmp.Or(config.ConnectTimeout, statementTime)
-		return postgres, func(bool) *sql.DB { return stdlib.OpenDB(*config) }, nil
+		// For the same reason as in lookUpEach, a bitmap scan would sort the rest of a collection for each page of it.
+		tune := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, "SET enable_bitmapscan = off; SET jit = off")
+			return err
+		})
+		return postgres, func(bool) *sql.DB { return stdlib.OpenDB(*config, tune) }, nil
 	case "mysql", "mariadb":
 		config, err := parseMySQL(address)
 		if err != nil {

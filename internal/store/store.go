@@ -6,7 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 )
 
 // DB is an open database. Reads run in parallel, and see every write that has returned.
@@ -54,33 +53,4 @@ func Counters(ctx context.Context, q Querier) (map[string]uint64, error) {
 		values[name] = value
 		return err
 	})
-}
-
-// ForIDs calls run for as many ids at a time as suits q. It passes query, completed
-// by a list such as "(?, ?)", and the arguments: first, and then those ids.
-func ForIDs(q Querier, query string, first Args, ids []string, run func(query string, args Args) error) error {
-	for chunk := range slices.Chunk(ids, q.speaks().rowsPerStatement) {
-		args := slices.Grow(slices.Clip(first), len(chunk))
-		for _, id := range chunk {
-			args = append(args, []byte(id))
-		}
-		if err := run(query+" ("+repeat("?", len(chunk))+")", args); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ForNumbers is ForIDs for numbers, which are the only arguments.
-func ForNumbers[N ~uint64](q Querier, query string, numbers []N, run func(query string, args Args) error) error {
-	for chunk := range slices.Chunk(numbers, q.speaks().rowsPerStatement) {
-		args := make(Args, len(chunk))
-		for i, n := range chunk {
-			args[i] = n
-		}
-		if err := run(query+" ("+repeat("?", len(chunk))+")", args); err != nil {
-			return err
-		}
-	}
-	return nil
 }

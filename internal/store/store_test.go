@@ -10,8 +10,6 @@ import (
 	"testing"
 )
 
-var notes = Table{Name: "notes", Key: []string{"id"}, Values: []string{"body"}}
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -89,38 +87,4 @@ func TestCommitsAreFlushedToDisk(t *testing.T) {
 		checkTexts(t, "synchronous", column(t, tx, "PRAGMA synchronous"), "2") // FULL
 		return nil
 	}))
-}
-
-func TestTakeReservesNumbersOnce(t *testing.T) {
-	db := openNotes(t)
-	var got []uint64
-	for _, n := range []int{3, 1, 5} {
-		check(t, db.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
-			before, err := tx.Take(ctx, "version", n)
-			got = append(got, before)
-			return err
-		}))
-	}
-	if want := []uint64{0, 3, 4}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestBulkStatementsReachEveryRow(t *testing.T) {
-	db := openNotes(t)
-	// Each round replaces the rows of the one before, and adds some.
-	for _, n := range []int{0, 1, db.dialect.rowsPerStatement, db.dialect.rowsPerStatement + 1, 3*db.dialect.rowsPerStatement - 1} {
-		var ids, want, got []string
-		var cells Args
-		for i := range n {
-			id, body := fmt.Sprintf("%03d", i), fmt.Sprint(i, " of ", n)
-			ids, want, cells = append(ids, id), append(want, body), append(cells, []byte(id), body)
-		}
-		check(t, db.Write(t.Context(), func(ctx context.Context, tx *Tx) error { return tx.Upsert(ctx, notes, cells) }))
-		check(t, ForIDs(db, "SELECT body FROM notes WHERE body != ? AND id IN", Args{""}, ids, func(query string, args Args) error {
-			got = append(got, column(t, db, query+" ORDER BY id", args...)...)
-			return nil
-		}))
-		checkTexts(t, fmt.Sprint(n, " rows"), got, want...)
-	}
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"sync"
@@ -13,6 +14,8 @@ import (
 // feed implements index.Feed.
 type feed struct {
 	filled chan struct{}
+	// A mark counts the fixes before it. One from another feed has another prefix, and stands for the start.
+	markFormat string
 
 	mu      sync.Mutex
 	fixes   []index.Fed
@@ -20,7 +23,9 @@ type feed struct {
 	trimmed chan struct{} // closed by the next trim
 }
 
-func newFeed() *feed { return &feed{filled: make(chan struct{}, 1), trimmed: make(chan struct{})} }
+func newFeed() *feed {
+	return &feed{filled: make(chan struct{}, 1), markFormat: rand.Text() + ":%d", trimmed: make(chan struct{})}
+}
 
 // add appends a fix. The caller holds the lock.
 func (f *feed) add(fix index.Fed) {
@@ -62,20 +67,17 @@ func (f *feed) AwaitRoom(ctx context.Context) error {
 	}
 }
 
-// A mark counts the fixes before it. One from an earlier process has another prefix, and stands for the start.
-var markFormat = fmt.Sprintf("%x:%%d", time.Now().UnixNano())
-
 // before returns how many of the fixes lie before a mark.
 func (f *feed) before(mark index.Mark) int {
 	n := 0
-	_, _ = fmt.Sscanf(string(mark), markFormat, &n)
+	_, _ = fmt.Sscanf(string(mark), f.markFormat, &n)
 	return min(max(n-f.dropped, 0), len(f.fixes))
 }
 
 func (f *feed) ReadFeed(_ context.Context, after index.Mark) ([]index.Fed, index.Mark, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clip(f.fixes[f.before(after):]), index.Mark(fmt.Sprintf(markFormat, f.dropped+len(f.fixes))), nil
+	return slices.Clip(f.fixes[f.before(after):]), index.Mark(fmt.Sprintf(f.markFormat, f.dropped+len(f.fixes))), nil
 }
 
 func (f *feed) TrimFeed(_ context.Context, upTo index.Mark) error {

@@ -3,7 +3,6 @@ package redis
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/index"
@@ -22,7 +21,7 @@ func (x *Index) readRecords(ctx context.Context, c model.Collection, ids byLane[
 	})...)
 	for i := range replies {
 		values := replies[i].Items()
-		if state := values[0].Text(); !strings.HasPrefix(state, "whole") {
+		if state := values[0].Text(); !isWhole(state) {
 			return errorFor(c, state)
 		}
 		for j := range values[1:] {

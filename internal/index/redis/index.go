@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/nearbydb/nearby/internal/index"
@@ -67,6 +68,10 @@ func (x *Index) do(ctx context.Context, c model.Collection, calls ...redisclient
 	}
 	return replies, err
 }
+
+// A collection's part of a lane has a state: "whole" with the version that it was loaded as of,
+// "loading" with its claim, or "dropped". With none, it is lost.
+func isWhole(state string) bool { return strings.HasPrefix(state, "whole") }
 
 // errorFor returns the error for a part of a collection that is not whole.
 func errorFor(c model.Collection, state string) error {

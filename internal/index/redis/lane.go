@@ -40,9 +40,11 @@ func newLane(prefix string, number, of int) *lane {
 
 func (l *lane) records(c model.CollectionID) string { return l.prefix + "records:" + decimal(c) }
 
+func (l *lane) postings(c model.CollectionID) string { return l.prefix + "postings:" + decimal(c) }
+
 // keys returns the keys of a collection's records and postings, and then more.
 func (l *lane) keys(c model.CollectionID, more ...string) []string {
-	return append([]string{l.records(c), l.prefix + "postings:" + decimal(c)}, more...)
+	return append([]string{l.records(c), l.postings(c)}, more...)
 }
 
 // lanesOf returns the lanes that a collection uses.

@@ -88,17 +88,13 @@ func (r record) postings(id string) iter.Seq2[string, []byte] {
 	}
 }
 
-// lastPosting reads the posting at the end of some that are joined, and returns its size. That is zero if they are damaged.
-func lastPosting(joined string, headSize int) (p posting, size int) {
-	if len(joined) < 2 {
-		return p, 0
+func unpackPosting(packed string, headSize int) (p posting, ok bool) {
+	if len(packed) < headSize+16 {
+		return p, false
 	}
-	length := read16(joined[len(joined)-2:])
-	if size = headSize + 16 + length&^bareFlag; size > len(joined) {
-		return p, 0
-	}
-	rest := joined[len(joined)-size+headSize : len(joined)-2]
-	return posting{id: rest[14:], spot: spotAt(rest), created: model.Version(read48(rest[8:])), bare: length&bareFlag != 0}, size
+	rest, length := packed[headSize:len(packed)-2], read16(packed[len(packed)-2:])
+	p = posting{id: rest[14:], spot: spotAt(rest), created: model.Version(read48(rest[8:])), bare: length&bareFlag != 0}
+	return p, len(p.id) == length&^bareFlag
 }
 
 // entry returns all that p tells of its item.

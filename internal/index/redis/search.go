@@ -38,14 +38,18 @@ func (x *Index) Search(ctx context.Context, c model.Collection, s *query.Search,
 	if s.Limit == 0 {
 		return dst, nil
 	}
-	w := searchWalk{walk: x.newWalk(c, &s.Selection), search: s, fetched: map[string]bool{}}
-	w.recordStride = min(s.Limit, readStint)
-	w.postingStride = 3 * max(w.recordStride, 8)
-	w.top.Reset(s)
+	w := x.newSearchWalk(c, s)
 	if err := w.run(ctx); err != nil {
 		return dst, err
 	}
 	return w.top.AppendTo(dst), nil
+}
+
+func (x *Index) newSearchWalk(c model.Collection, s *query.Search) *searchWalk {
+	w := &searchWalk{walk: x.newWalk(c, &s.Selection), search: s, fetched: map[string]bool{}, recordStride: min(s.Limit, readStint)}
+	w.postingStride = 3 * max(w.recordStride, 8)
+	w.top.Reset(s)
+	return w
 }
 
 func (w *searchWalk) run(ctx context.Context) error {
@@ -133,7 +137,7 @@ func (w *searchWalk) open(spans []*span, t *tile) (_ []*span, cost int) {
 	const leastCost = 4
 	if t.height == 0 {
 		each := w.postingStride/max(len(w.lanesFor(t)), 1) + leastCost
-		return w.appendSpans(spans, t, -each), min(each, w.postingStride/len(w.lanesOf(w.collection))+leastCost)
+		return w.appendSpans(spans, t, each), min(each, w.postingStride/len(w.lanesOf(w.collection))+leastCost)
 	}
 	crowding := w.crowding(t, w.recordStride)
 	size, known := w.sizes.get(w.collection.ID, t, w.start)
@@ -144,7 +148,7 @@ func (w *searchWalk) open(spans []*span, t *tile) (_ []*span, cost int) {
 	case known:
 		return w.appendSpans(spans, t, 2*crowding), max(size, leastCost)
 	}
-	return w.appendSpans(spans, t, crowding), 2 * leastCost
+	return w.appendProbes(spans, t, crowding), 2 * leastCost
 }
 
 func (w *searchWalk) queueTiles(tiles []tile) {

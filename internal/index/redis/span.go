@@ -19,44 +19,51 @@ type span struct {
 	tile     *tile
 	lane     *lane
 	from, to string
-	most     int // the most postings to read, in place of their count; if negative, how many of the first to read
+	limit    int  // how many of its first postings to read, or zero to count them
+	weighs   bool // whether its count is wanted only for a hint
 
 	// The outcome.
 	count    int
-	postings []posting // nil unless they were read
-	last     string    // the last of them, as Redis holds it
+	postings []posting
+	last     string // of those, as Redis holds it
 }
 
-// overflows reports whether s has postings that were not read.
-func (s *span) overflows() bool { return s.count > len(s.postings) || s.most < 0 && s.count == -s.most }
-
 // appendSpans appends a span for each lane of t.
-func (w *walk) appendSpans(spans []*span, t *tile, most int) []*span {
+func (w *walk) appendSpans(spans []*span, t *tile, limit int) []*span {
 	from, to := t.bounds(!w.Spatial())
 	for _, l := range w.lanesFor(t) {
-		spans = append(spans, &span{tile: t, lane: l, from: from, to: to, most: most})
+		spans = append(spans, &span{tile: t, lane: l, from: from, to: to, limit: limit})
 	}
 	return spans
 }
 
-// read fills in the outcomes. The spans of one lane are read at one instant.
+// appendProbes appends spans that count a tile of unknown size, and read it if it is not crowded.
+func (w *walk) appendProbes(spans []*span, t *tile, crowding int) []*span {
+	counts := w.appendSpans(nil, t, 0)
+	for _, count := range counts {
+		reading := *count
+		count.weighs, reading.limit = true, min(crowding, 2*crowding/len(counts)+8)
+		spans = append(spans, count, &reading)
+	}
+	return spans
+}
+
+// read fills in the outcomes. In a live collection, the spans of one lane are read at one instant.
 func (w *walk) read(ctx context.Context, spans []*span) error {
 	var sorted byLane[*span]
 	for _, s := range spans {
 		sorted.add(s.lane, s)
 	}
-	replies, err := w.do(ctx, w.collection, callsTo(sorted.lanes, func(l *lane) redisclient.Call {
-		args := make([]string, 0, 3*len(sorted.of[l]))
-		for _, s := range sorted.of[l] {
-			args = append(args, s.from, s.to, decimal(s.most))
-		}
-		return readScript.Call(l.keys(w.collection.ID), args...)
-	})...)
+	ask := w.askPlainly
+	if w.collection.Kind == model.Live {
+		ask = w.askAtOnce
+	}
+	replies, err := ask(ctx, sorted)
 	for i := range replies {
-		for j, reply := range replies[i].Items() {
-			if s := sorted.of[sorted.lanes[i]][j]; reply.IsInt() {
-				s.count, s.postings = int(reply.Int()), nil
-			} else if !s.unpack(reply.Text()) {
+		for j, s := range sorted.of[sorted.lanes[i]] {
+			if s.limit == 0 {
+				s.count = int(replies[i][j].Int())
+			} else if !s.unpack(replies[i][j].Items()) {
 				return index.ErrDamaged
 			}
 		}
@@ -64,20 +71,61 @@ func (w *walk) read(ctx context.Context, spans []*span) error {
 	return err
 }
 
-func (s *span) unpack(joined string) bool {
-	headSize := s.tile.headSize()
-	s.postings = make([]posting, 0, len(joined)/(headSize+20)+1)
-	for joined != "" {
-		p, size := lastPosting(joined, headSize)
-		if size == 0 {
-			return false
-		} else if len(s.postings) == 0 {
-			s.last = joined[len(joined)-size:]
+// askAtOnce returns a reply for each span of each lane.
+func (w *walk) askAtOnce(ctx context.Context, spans byLane[*span]) (ofLanes [][]redisclient.Reply, _ error) {
+	replies, err := w.do(ctx, w.collection, callsTo(spans.lanes, func(l *lane) redisclient.Call {
+		args := make([]string, 0, 3*len(spans.of[l]))
+		for _, s := range spans.of[l] {
+			args = append(args, s.from, s.to, decimal(s.limit))
 		}
-		p.lane = s.lane
-		s.postings, joined = append(s.postings, p), joined[:len(joined)-size]
+		return readScript.Call(l.keys(w.collection.ID), args...)
+	})...)
+	for i := range replies {
+		ofLanes = append(ofLanes, replies[i].Items())
 	}
-	s.count = len(s.postings)
+	return ofLanes, err
+}
+
+// askPlainly is askAtOnce without the script, which would cost Redis more than the reading does.
+// The lane's part must be whole both before and after.
+func (w *walk) askPlainly(ctx context.Context, spans byLane[*span]) (ofLanes [][]redisclient.Reply, _ error) {
+	var calls []redisclient.Call
+	for _, l := range spans.lanes {
+		state, postings := redisclient.Command("HGET", l.records(w.collection.ID), ""), l.postings(w.collection.ID)
+		calls = append(calls, state)
+		for _, s := range spans.of[l] {
+			if s.limit == 0 {
+				calls = append(calls, redisclient.Command("ZLEXCOUNT", postings, s.from, s.to))
+			} else {
+				calls = append(calls, redisclient.Command("ZRANGEBYLEX", postings, s.from, s.to, "LIMIT", "0", decimal(s.limit)))
+			}
+		}
+		calls = append(calls, redisclient.Command("EXISTS", postings), state)
+	}
+	replies, err := w.client.Do(ctx, calls...)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range spans.lanes {
+		n := len(spans.of[l])
+		if state := replies[n+2].Text(); !isWhole(state) || replies[0].Text() != state || replies[n+1].Int() == 0 {
+			return nil, errorFor(w.collection, state)
+		}
+		ofLanes, replies = append(ofLanes, replies[1:1+n]), replies[n+3:]
+	}
+	return ofLanes, nil
+}
+
+func (s *span) unpack(members []redisclient.Reply) (ok bool) {
+	headSize := s.tile.headSize()
+	s.count, s.postings = len(members), make([]posting, len(members))
+	for i := range members {
+		s.last = members[i].Text()
+		if s.postings[i], ok = unpackPosting(s.last, headSize); !ok {
+			return false
+		}
+		s.postings[i].lane = s.lane
+	}
 	return true
 }
 
@@ -88,33 +136,11 @@ func (w *walk) advance(ctx context.Context, spans []*span) (rest []tile, _ error
 	}
 	leaves := len(w.leaves)
 	for len(spans) > 0 {
-		t, size := spans[0].tile, 0
-		var crowded []*lane
-		for ; len(spans) > 0 && spans[0].tile == t; spans = spans[1:] {
-			s := spans[0]
-			size, w.examined = size+s.count, w.examined+len(s.postings)
-			switch {
-			case s.most == 0 || !s.overflows():
-			case s.most > 0:
-				crowded = append(crowded, s.lane)
-				continue
-			default:
-				remainder := *t
-				remainder.lanes, remainder.from, s.to = []*lane{s.lane}, "("+s.last, "["+s.last
-				rest = append(rest, remainder)
-			}
-			if w.collection.Kind == model.Live {
-				w.leaves = append(w.leaves, s)
-			}
+		n := 1
+		for n < len(spans) && spans[n].tile == spans[0].tile {
+			n++
 		}
-		if t.height > 0 {
-			w.sizes.set(w.collection.ID, t, w.start, size)
-		}
-		if crowded != nil {
-			unread := *t
-			unread.lanes = crowded
-			rest = w.appendParts(rest, unread)
-		}
+		rest, spans = w.settle(rest, spans[0].tile, spans[:n]), spans[n:]
 	}
 	if len(w.leaves) > leaves {
 		w.rounds++
@@ -125,6 +151,42 @@ func (w *walk) advance(ctx context.Context, spans []*span) (rest []tile, _ error
 	return rest, nil
 }
 
+// settle notes what a tile's spans have found, and appends the tiles that hold the rest.
+func (w *walk) settle(rest []tile, t *tile, spans []*span) []tile {
+	var crowded []*lane
+	size, weight := 0, 0
+	for _, s := range spans {
+		if s.weighs {
+			weight += s.count
+			continue
+		}
+		size, w.examined = size+s.count, w.examined+len(s.postings)
+		switch full := s.limit > 0 && s.count == s.limit; {
+		case full && t.height > 0:
+			crowded, s.postings = append(crowded, s.lane), nil
+			continue
+		case full:
+			remainder := *t
+			remainder.lanes, remainder.from, s.to = []*lane{s.lane}, "("+s.last, "["+s.last
+			rest = append(rest, remainder)
+		}
+		if w.collection.Kind == model.Live {
+			w.leaves = append(w.leaves, s)
+		}
+	}
+	// The count of only some lanes says nothing, unless it is high.
+	whole := t.lanes == nil || w.collection.Kind != model.Live && t.height <= int(regions)
+	if size = max(size, weight); t.height > 0 && (whole || size > w.crowding(t, 0)) {
+		w.sizes.set(w.collection.ID, t, w.start, size)
+	}
+	if crowded == nil {
+		return rest
+	}
+	unread := *t
+	unread.lanes = crowded
+	return w.appendParts(rest, unread)
+}
+
 // reread reads a live collection's leaves again, all at once, unless they were the first time. It reports whether it did.
 // An item that moved from a leaf that was read late into one that was read early would otherwise be missed.
 func (w *walk) reread(ctx context.Context) (bool, error) {
@@ -132,8 +194,8 @@ func (w *walk) reread(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, s := range w.leaves {
-		if s.most != 0 {
-			s.most = -math.MaxInt32
+		if s.limit != 0 {
+			s.limit = math.MaxInt32
 		}
 	}
 	return true, w.read(ctx, w.leaves)

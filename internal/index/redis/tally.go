@@ -59,14 +59,14 @@ func (w *tallyWalk) plan() (spans []*span) {
 		case w.settled && t.inside && w.tally.TakesAll(t.box()):
 			spans = w.appendSpans(spans, t, 0)
 		case t.height == 0:
-			spans = w.appendSpans(spans, t, -readStint/4)
+			spans = w.appendSpans(spans, t, readStint/4)
 			expected += readStint / 16 * (len(spans) - before)
 		case size > crowding:
 			w.tiles = w.appendParts(w.tiles, *t)
 		case known:
 			spans, expected = w.appendSpans(spans, t, 2*crowding), expected+size
 		default:
-			spans, expected = w.appendSpans(spans, t, crowding), expected+crowding/4
+			spans, expected = w.appendProbes(spans, t, crowding), expected+crowding/4
 		}
 	}
 	return spans
@@ -75,7 +75,7 @@ func (w *tallyWalk) plan() (spans []*span) {
 func (w *tallyWalk) count(ctx context.Context, spans []*span) error {
 	var unsettled []posting
 	for _, s := range spans {
-		if s.most == 0 && s.count > 0 {
+		if s.limit == 0 && !s.weighs && s.count > 0 {
 			w.tally.AddAll(s.tile.box(), s.count)
 		}
 		for i := range s.postings {

@@ -11,13 +11,11 @@ for i = 1, #page[2], 2 do
       end
     end
   elseif name ~= '' and name:sub(1, 1) ~= '~' then
-    local id = #name > 2 and name:sub(-2 - struct.unpack('>H', name, #name - 1) % 32768, -3) or name
-    local readable, own = pcall(postingsOf, id, redis.call('HGET', records, id) or NOTHING)
-    local found = false
-    for _, posting in ipairs(readable and own or {}) do
-      found = found or posting == name
-    end
-    if not found then
+    local length = #name > 16 and struct.unpack('>H', name, #name - 1) % 32768
+    local id, head = length and name:sub(-2 - length, -3) or name, length and name:sub(1, -17 - length)
+    local record = redis.call('HGET', records, id) or NOTHING
+    if not (head and #head < 256 and #record >= #NOTHING and isItem(record) and name == head .. tailOf(id, record) and
+        (head == '*' or record:sub(30, 29 + struct.unpack('>H', record, 28)):find(string.char(#head) .. head, 1, true))) then
       damaged[#damaged + 1] = id
     end
   end

@@ -10,11 +10,15 @@ local function isItem(record)
   return record:byte(7) == 1 or record:sub(8, 15) ~= NOWHERE
 end
 
+local function tailOf(id, record)
+  return record:sub(8, 15) .. record:sub(22, 27) .. id .. struct.pack('>H', record:byte(7) == 1 and #id or #id + 32768)
+end
+
 local function postingsOf(id, record)
   if not isItem(record) then
     return {}
   end
-  local tail = record:sub(8, 15) .. record:sub(22, 27) .. id .. struct.pack('>H', record:byte(7) == 1 and #id or #id + 32768)
+  local tail = tailOf(id, record)
   local found, at, stop = {'*' .. tail}, 30, 30 + struct.unpack('>H', record, 28)
   while at < stop do
     local size = record:byte(at)

@@ -1,0 +1,53 @@
+package redis
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/nearbydb/nearby/bench/metro"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/query"
+	"github.com/nearbydb/nearby/internal/redisclient"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestSearchesReadLittleOfACity(t *testing.T) {
+	t.Parallel()
+	const places = 60_000
+	city, x := metro.New(7), open(t, servers.Redis.Shared(t), DefaultLanes)
+	check(t, metro.Load(t.Context(), x, city.Places(places)))
+	centre := &query.Centre{Ruler: geo.NewRuler(city.Point(city.Random(5)), geo.Sphere), Radius: geo.Anywhere}
+	for name, s := range map[string]query.Search{
+		"the nearest":              {Selection: query.Selection{Centre: centre}, Order: query.ByDistance()},
+		"a rare tag":               {Selection: query.Selection{Centre: centre, Tags: []string{"t0", "t150"}}, Order: query.ByDistance()},
+		"a filter that none pass":  {Selection: query.Selection{Centre: centre, Filter: must(query.ParseFilter("rating > 6"))}, Order: query.ByDistance()},
+		"the best rated":           {Order: must(query.ParseSort("-rating"))},
+		"the best rated, and near": {Selection: query.Selection{Centre: centre}, Order: must(query.ParseRank("rating - 0.5*km"))},
+		"the oldest":               {},
+	} {
+		s.Limit = 20
+		var w *searchWalk
+		for range 2 { // The first run leaves hints.
+			w = x.newSearchWalk(metro.Collection, &s)
+			check(t, w.run(t.Context()))
+		}
+		if w.examined > places/15 {
+			t.Errorf("%s: read %d postings", name, w.examined)
+		}
+	}
+
+	sizes := make([]int, 3)
+	for i, l := range x.lanes {
+		sizes[i*len(sizes)/len(x.lanes)] += int(must(x.client.Do(t.Context(), redisclient.Command("HLEN", l.records(metro.Collection.ID))))[0].Int())
+	}
+	if slices.Max(sizes) > places*45/100 {
+		t.Errorf("three shards would hold %v places", sizes)
+	}
+}

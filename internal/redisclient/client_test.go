@@ -1,0 +1,101 @@
+package redisclient_test
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/redisclient"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
+)
+
+func TestMain(m *testing.M) { servers.Main(m) }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func refused(t *testing.T, config redisclient.Config, want string) {
+	t.Helper()
+	if _, err := redisclient.Open(t.Context(), config); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "secret") {
+		t.Errorf("%+v gave %v, want an error with %q", config, err, want)
+	}
+}
+
+// loopbackCertificate writes the certificate of net/http's test servers, and its key.
+func loopbackCertificate(t *testing.T) (certificate, key string) {
+	server := httptest.NewTLSServer(nil)
+	server.Close()
+	der, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	certificate, key = filepath.Join(t.TempDir(), "certificate.pem"), filepath.Join(t.TempDir(), "key.pem")
+	check(t, errors.Join(err,
+		os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600),
+		os.WriteFile(key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600)))
+	return certificate, key
+}
+
+func TestPasswordsAndTLS(t *testing.T) {
+	certificate, key := loopbackCertificate(t)
+	addr, err := peer.FreeAddr()
+	check(t, err)
+	_, port, _ := net.SplitHostPort(addr)
+	servers.Redis.Own(t, "--requirepass", "secret/1", "--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no")
+
+	refused(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr}, "certificate")
+	refused(t, redisclient.Config{URL: "rediss://:secret@" + addr, CAFile: certificate}, "WRONGPASS")
+	refused(t, redisclient.Config{URL: "rediss://:secret/1@" + addr, CAFile: certificate}, "write / and # as")
+	refused(t, redisclient.Config{URL: "redis://:secret%2F1@" + addr, CAFile: certificate}, "begin it with rediss://")
+	refused(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr, CAFile: key}, "holds no certificate")
+	client := servers.Connect(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr, CAFile: certificate})
+	if replies, err := client.Do(t.Context(), redisclient.Command("INCR", "n")); err != nil || replies[0].Int() != 1 {
+		t.Errorf("got %v, %v", replies, err)
+	}
+}
+
+func TestWhatNearbyCannotRelyOnIsRefused(t *testing.T) {
+	url := "redis://" + servers.Redis.Own(t, "--maxmemory-policy", "allkeys-lru").Addr
+	refused(t, redisclient.Config{URL: url}, "has the maxmemory-policy allkeys-lru")
+	refused(t, redisclient.Config{URL: url, Prefix: "{app}"}, "must have no braces")
+	refused(t, redisclient.Config{URL: "localhost:6379"}, "write it as redis://")
+}
+
+func TestTagsLandInTheirSlots(t *testing.T) {
+	shard := servers.Cluster.Shared(t).Servers[0]
+	for slot := 0; slot < redisclient.Slots; slot += 381 {
+		if got, err := shard.Ask("CLUSTER", "KEYSLOT", "nearby:"+redisclient.TagFor(slot)+":lane"); err != nil || got.Text != strconv.Itoa(slot) {
+			t.Errorf("the tag for slot %d lands in %v, %v", slot, got, err)
+		}
+	}
+}
+
+func TestErrorsSayWhetherToRetry(t *testing.T) {
+	redis := servers.Redis.Own(t)
+	client := servers.Connect(t, servers.FreshKeys(redis))
+	expect := func(call redisclient.Call, want error) {
+		t.Helper()
+		if _, err := client.Do(t.Context(), call); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+	set := redisclient.Command("SET", "key", "value")
+	expect(redisclient.NewScript("return redis.error_reply('NEARBY lost')").Call([]string{"key"}), redisclient.Refusal("lost"))
+	check(t, redis.Tell("CONFIG", "SET", "maxmemory", "1"))
+	expect(set, redisclient.ErrFull)
+	expect(redisclient.NewScript("redis.call('SET', KEYS[1], 1)").Call([]string{"key"}), redisclient.ErrFull)
+	check(t, redis.Tell("CLIENT", "PAUSE", "60000"))
+	expect(set, redisclient.ErrAway)
+	redis.Kill()
+	expect(set, redisclient.ErrAway)
+}
