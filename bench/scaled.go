@@ -149,16 +149,13 @@ func (s *scaledRun) flush(ctx context.Context) error {
 		return err
 	}
 	start := time.Now()
-	for {
-		places, err := s.nearby.Client.Collection(ctx, "places")
-		if err == nil && places.Count != len(s.places) {
-			return fmt.Errorf("%d places were rebuilt", places.Count)
-		} else if err == nil {
-			break
-		} else if time.Since(start) > 10*time.Minute || ctx.Err() != nil {
-			return err
-		}
+	places, err := s.nearby.Client.Collection(ctx, "places")
+	for err != nil && ctx.Err() == nil && time.Since(start) < 20*rebuildTarget {
 		time.Sleep(100 * time.Millisecond)
+		places, err = s.nearby.Client.Collection(ctx, "places")
+	}
+	if err != nil || places.Count != len(s.places) {
+		return cmp.Or(err, fmt.Errorf("%d places were rebuilt", places.Count))
 	}
 	took := time.Since(start)
 	fmt.Fprintf(&s.notes, "After `FLUSHALL` they are served again in **%.1f s** (target %v%s).\n", took.Seconds(), rebuildTarget, missedIf(took > rebuildTarget))

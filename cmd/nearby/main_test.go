@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
 
 // TestMain lets the test binary stand in for the real one, so that tests can run it as a process.
@@ -21,7 +22,7 @@ func TestMain(m *testing.M) {
 		return
 	}
 	_ = os.Setenv(asNearby, "1")
-	m.Run()
+	servers.Main(m)
 }
 
 func check(t *testing.T, err error) {

@@ -23,17 +23,15 @@ const adoptAfter = time.Second
 
 // CatchUp replays the entries that the index has missed, and deletes those that it has not.
 func (c *Catalog) CatchUp(ctx context.Context) error {
-	if c.db.Remote() {
-		if err := c.adopt(ctx, adoptAfter); err != nil {
-			return err
-		}
+	if err := c.adopt(ctx, adoptAfter); err != nil {
+		return err
 	}
 	return cmp.Or(c.replayOwed(ctx), c.deleteApplied(ctx))
 }
 
 func (c *Catalog) adopt(ctx context.Context, after time.Duration) error {
 	var entries []logEntry
-	err := c.db.Each(ctx, "SELECT version, collection_id FROM changes", nil, func(row *sql.Rows) error {
+	err := c.db.Each(ctx, "SELECT version, collection_id FROM changes ORDER BY version LIMIT 10000", nil, func(row *sql.Rows) error {
 		var entry logEntry
 		err := row.Scan(&entry.version, &entry.collection)
 		entries = append(entries, entry)

@@ -13,7 +13,7 @@ import (
 	"github.com/nearbydb/nearby/internal/testenv"
 )
 
-var redisSeeds = flag.Uint64("seeds", 6, "how many lists of random commands go to both Redis and Nearby")
+var redisSeeds = flag.Uint64("lists", 6, "how many lists of random commands go to both Redis and Nearby")
 
 // TestRepliesEqualRedis sends the same commands to Nearby and to a real server, in both versions of the protocol.
 func TestRepliesEqualRedis(t *testing.T) {

@@ -58,8 +58,8 @@ type Server struct {
 	url      string
 	ready    atomic.Bool
 
-	failed chan error // a listener's end
-	stop   context.CancelFunc
+	failed chan error         // a listener's end
+	stop   context.CancelFunc // nil until the catalog is loaded
 	tasks  sync.WaitGroup
 }
 
@@ -81,7 +81,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, backEnd: b, failed: make(chan error, 2), stop: func() {}}
+	s := &Server{config: config, backEnd: b, failed: make(chan error, 2)}
 	if err := s.open(httpAddress, respAddress); err != nil {
 		return nil, errors.Join(err, b.close())
 	}
@@ -206,6 +206,10 @@ func (s *Server) Close() error {
 		_ = s.http.Close() // Its listener is closed already.
 	}
 	doors.Wait()
+	if s.stop == nil {
+		s.tasks.Wait()
+		return s.backEnd.close()
+	}
 	s.stop()
 	s.tasks.Wait()
 	return errors.Join(s.catalog.StoreFeed(context.Background()), s.backEnd.close())

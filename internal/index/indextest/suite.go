@@ -29,6 +29,10 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 			})
 		}
 	}
+	worlds := *seeds
+	if testing.Short() {
+		worlds = min(worlds, 4)
+	}
 	run, runLive := runAs(model.Places), runAs(model.Live)
 	run("collections are apart, and a dropped one is gone", testCollections)
 	run("a lost collection is refused until it is loaded", testLoss)
@@ -37,14 +41,14 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 	run("ids are compared byte for byte", testIDs)
 	run("a crowd on one spot is ordered, paged and moved", testCrowd)
 	run("a long read stops when its context ends", testCancel)
-	for seed := range *seeds {
+	for seed := range worlds {
 		run(fmt.Sprint("reads equal the plain evaluator's in world ", seed), func(m *mirror) { testWorld(m, NewWorld(seed)) })
 	}
-	for seed := range *seeds / 4 {
+	for seed := range worlds / 4 {
 		run(fmt.Sprint("unchanged items are found amid writes in world ", seed), func(m *mirror) { testAmidWrites(m, seed) })
 		runLive(fmt.Sprint("unchanged items are found amid writes in world ", seed), func(m *mirror) { testAmidWrites(m, seed) })
 	}
-	for seed := range *seeds / 2 {
+	for seed := range worlds / 2 {
 		runLive(fmt.Sprint("reads equal the plain evaluator's in world ", seed), func(m *mirror) { testWorld(m, NewWorld(seed)) })
 	}
 	runLive("a report applies on its condition", testConditions)

@@ -43,7 +43,7 @@ func (x *Index) Create(_ context.Context, c model.Collection) error {
 func (x *Index) Discard(_ context.Context, in model.Collection) error {
 	c, err := x.find(in)
 	if err != nil {
-		return nil //nolint:nilerr // There is nothing to discard.
+		return nil // There is nothing to discard.
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

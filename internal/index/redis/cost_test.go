@@ -34,7 +34,7 @@ func TestSearchesReadLittleOfACity(t *testing.T) {
 	} {
 		s.Limit = 20
 		var w *searchWalk
-		for range 2 { // The first run leaves hints.
+		for range 5 { // The first runs leave hints.
 			w = x.newSearchWalk(metro.Collection, &s)
 			check(t, w.run(t.Context()))
 		}

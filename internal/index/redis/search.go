@@ -148,7 +148,11 @@ func (w *searchWalk) open(spans []*span, t *tile) (_ []*span, cost int) {
 	case known:
 		return w.appendSpans(spans, t, 2*crowding), max(size, leastCost)
 	}
-	return w.appendProbes(spans, t, crowding), 2 * leastCost
+	probes := w.appendProbes(nil, t, crowding)
+	for _, s := range probes {
+		cost += s.limit
+	}
+	return append(spans, probes...), cost / 4
 }
 
 func (w *searchWalk) queueTiles(tiles []tile) {

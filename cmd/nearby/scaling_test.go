@@ -1,0 +1,65 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
+)
+
+func expectRun(t *testing.T, succeeds bool, want string, args ...string) {
+	t.Helper()
+	if output, ok := run(t, args...); ok != succeeds || !strings.Contains(output, want) {
+		t.Errorf("%v succeeded: %v, with\n%s\nwant %v, with %q", args, ok, output, succeeds, want)
+	}
+}
+
+func TestAFolderIsCopiedWithAllItsData(t *testing.T) {
+	for name, kind := range map[string]*servers.Server[*peer.Database]{"PostgreSQL": servers.Postgres, "MariaDB": servers.MariaDB} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db, redis, dir := servers.FreshDatabase(t, kind.Shared(t)), servers.FreshKeys(servers.Redis.Shared(t)), t.TempDir()
+			embedded, copyArgs := serve(t, dir, "--demo"), []string{"copy", "--data", filepath.Join(dir, "data", "demo"), "--db", db}
+			_, err := embedded.Client.Put(t.Context(), "clinics", client.Item{ID: "A ", Data: []byte(`{"phone":"1"}`)})
+			check(t, err)
+			check(t, (&peer.Process{Addr: embedded.RESPAddr}).Tell("GEOADD", "riders", "121.47", "31.23", "r1"))
+			type contents struct {
+				client.Result
+				Item client.Item
+			}
+			read := func(node *peer.Nearby) (all contents) {
+				all.Result, err = node.Client.Search(t.Context(), client.Search{
+					In: []string{"clinics", "restaurants", "riders"}, Centre: &middle, Limit: new(2000), Count: true,
+					Facets: []string{"tag", "rating"}, Include: []string{"data"},
+				})
+				check(t, err)
+				all.Item, err = node.Client.Get(t.Context(), "clinics", "A ")
+				check(t, err)
+				return all
+			}
+			want := read(embedded)
+			expectRun(t, false, "is in use by another server", copyArgs...)
+			check(t, embedded.Stop())
+			expectRun(t, true, "All is copied", copyArgs...)
+
+			for _, args := range [][]string{{"--db", db}, {"--db", db, "--redis", redis.URL, "--redis-prefix", redis.Prefix}} {
+				node := serve(t, t.TempDir(), args...)
+				if diff := cmp.Diff(want, read(node), cmp.Comparer(func(a, b client.Value) bool { return a == b })); diff != "" {
+					t.Errorf("with %v (-embedded +copied):\n%s", args, diff)
+				}
+				expectRun(t, true, `"riders": 1 item, 0 differences`, "check", "--url", node.Addr)
+				check(t, node.Stop())
+			}
+			expectRun(t, false, "it holds Nearby's data already", copyArgs...)
+		})
+	}
+}
+
+func TestRedisNeedsADatabase(t *testing.T) {
+	expectRun(t, false, "--redis needs --db too", "serve", "--redis", "redis://127.0.0.1:1")
+}

@@ -1,0 +1,271 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/peer"
+)
+
+const (
+	stillPlaces = 3000
+	riders      = 300
+)
+
+var middle = client.Position{Lon: 121.47, Lat: 31.23}
+
+// anywhere returns a position within 20 km of the middle.
+func anywhere() *client.Position {
+	return &client.Position{Lon: middle.Lon + rand.Float64()*0.2 - 0.1, Lat: middle.Lat + rand.Float64()*0.2 - 0.1}
+}
+
+// traffic keeps two nodes busy, and holds what it sees against Nearby's promises. A request may always be refused.
+type traffic struct {
+	t     *testing.T
+	nodes [2]*peer.Nearby
+	// lagging says that Redis may have just lost writes, which searches may miss until that is noticed.
+	lagging atomic.Bool
+
+	searches []client.Search
+	answers  [][]string // of those, before anything went wrong
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+	served  []*atomic.Int64 // for each worker
+
+	shops  map[string]*shop
+	closed map[string]bool // the shops that were deleted
+}
+
+// shop counts the writes to an item, whose field n and payload say which came last.
+type shop struct{ acknowledged, sent int }
+
+func startTraffic(t *testing.T, db, redis string) *traffic {
+	t.Helper()
+	tr := &traffic{t: t, shops: map[string]*shop{}, closed: map[string]bool{}}
+	for i := range tr.nodes {
+		tr.nodes[i] = serve(t, t.TempDir(), "--db", db, "--redis", redis)
+		t.Cleanup(func() {
+			if t.Failed() {
+				t.Logf("node %d:\n%s", i, tr.nodes[i].Output())
+			}
+		})
+	}
+	tr.fill()
+	ctx, stop := context.WithCancel(t.Context())
+	tr.stop = stop
+	t.Cleanup(func() { stop(); tr.workers.Wait() })
+	for _, work := range []func(context.Context) error{tr.search, tr.write, tr.openAndClose, tr.moveRiders, tr.findRiders} {
+		served := new(atomic.Int64)
+		tr.served = append(tr.served, served)
+		tr.workers.Go(func() {
+			for ; ctx.Err() == nil && !t.Failed(); time.Sleep(3 * time.Millisecond) {
+				if work(ctx) == nil {
+					served.Add(1)
+				}
+			}
+		})
+	}
+	tr.awaitService()
+	return tr
+}
+
+func (tr *traffic) fill() {
+	items := make([]client.Item, stillPlaces)
+	for i := range items {
+		items[i] = client.Item{
+			ID: strconv.Itoa(i), Position: anywhere(), Tags: []string{fmt.Sprint("t", i%7)},
+			Fields: map[string]client.Value{"rating": client.Number(float64(i%41) / 8)},
+		}
+	}
+	_, err := tr.nodes[0].Client.Merge(tr.t.Context(), "still", items...)
+	check(tr.t, errors.Join(err, tr.moveRiders(tr.t.Context())))
+	for i := range 12 {
+		s := client.Search{In: []string{"still"}, Centre: anywhere(), Radius: "8km", Count: true, Sort: []string{"", "-rating"}[i%2]}
+		answer, err := answerOf(tr.t.Context(), tr.nodes[1], s)
+		check(tr.t, err)
+		tr.searches, tr.answers = append(tr.searches, s), append(tr.answers, answer)
+	}
+	time.Sleep(2 * time.Second) // after which not even the loss of Redis may lose the riders
+}
+
+func answerOf(ctx context.Context, node *peer.Nearby, s client.Search) (answer []string, _ error) {
+	result, err := node.Client.Search(ctx, s)
+	for _, hit := range result.Hits {
+		answer = append(answer, hit.ID)
+	}
+	if result.Total != nil {
+		answer = append(answer, fmt.Sprint("of ", *result.Total))
+	}
+	return answer, err
+}
+
+func (tr *traffic) anyNode() *peer.Nearby { return tr.nodes[rand.N(len(tr.nodes))] }
+
+// vet passes on an error, which must be a 503 or a broken connection.
+func (tr *traffic) vet(err error) error {
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status != http.StatusServiceUnavailable {
+		tr.t.Errorf("got %d: %v", refusal.Status, err)
+	}
+	return err
+}
+
+func (tr *traffic) search(ctx context.Context) error {
+	i := rand.N(len(tr.searches))
+	answer, err := answerOf(ctx, tr.anyNode(), tr.searches[i])
+	if err == nil && !slices.Equal(answer, tr.answers[i]) {
+		tr.t.Errorf("a search of places that never change found\n%v, and at first\n%v", answer, tr.answers[i])
+	}
+	return tr.vet(err)
+}
+
+// write moves a shop across the city, and then looks for it.
+func (tr *traffic) write(ctx context.Context) error {
+	id := fmt.Sprint("shop", rand.N(50))
+	if tr.shops[id] == nil {
+		tr.shops[id] = &shop{}
+	}
+	s := tr.shops[id]
+	s.sent++
+	at, lagging := anywhere(), tr.lagging.Load()
+	body := fmt.Sprintf(`{"lon":%v,"lat":%v,"fields":{"n":%d},"data":%[3]d}`, at.Lon, at.Lat, s.sent)
+	status, err := send(ctx, tr.anyNode(), http.MethodPut, "/v1/collections/shops/items/"+id, body)
+	if err != nil {
+		return tr.vet(err)
+	}
+	if s.acknowledged = s.sent; status == http.StatusAccepted {
+		return errors.New("not yet searchable")
+	}
+	filter := fmt.Sprintf("NOT id != %q AND n = %d", id, s.sent) // With "id =", it would be looked up, and not searched for.
+	result, err := tr.anyNode().Client.Search(ctx, client.Search{In: []string{"shops"}, Centre: at, Radius: "1m", Filter: filter, Include: []string{"data"}})
+	if err == nil && !lagging && !tr.lagging.Load() && (len(result.Hits) != 1 || string(result.Hits[0].Data) != strconv.Itoa(s.sent)) {
+		tr.t.Errorf("after a write, a search for %s found %+v", filter, result.Hits)
+	}
+	return tr.vet(err)
+}
+
+// send is for a request whose status of success matters.
+func send(ctx context.Context, node *peer.Nearby, method, path, body string) (int, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+node.Addr+path, strings.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusBadRequest {
+		err = &client.Error{Status: response.StatusCode, Detail: string(text)}
+	}
+	return response.StatusCode, err
+}
+
+func (tr *traffic) openAndClose(ctx context.Context) error {
+	id := fmt.Sprint("stall", rand.Uint64())
+	_, err := tr.anyNode().Client.Put(ctx, "shops", client.Item{ID: id, Position: anywhere()})
+	if err == nil {
+		err = tr.anyNode().Client.Delete(ctx, "shops", id)
+	}
+	if err == nil {
+		tr.closed[id] = true
+	}
+	return tr.vet(err)
+}
+
+// command returns a reply that is no refusal.
+func (tr *traffic) command(args ...string) (peer.Reply, error) {
+	reply, err := (&peer.Process{Addr: tr.anyNode().RESPAddr}).Ask(args...)
+	if reply.Kind == '-' && !strings.HasPrefix(reply.Text, "TRYAGAIN") && !strings.HasPrefix(reply.Text, "LOADING") {
+		tr.t.Errorf("%s got %v", args[0], reply)
+	}
+	return reply, err
+}
+
+func (tr *traffic) moveRiders(context.Context) error {
+	args := []string{"GEOADD", "riders"}
+	for i := range riders {
+		at := anywhere()
+		args = append(args, fmt.Sprint(at.Lon), fmt.Sprint(at.Lat), strconv.Itoa(i))
+	}
+	_, err := tr.command(args...)
+	return err
+}
+
+func (tr *traffic) findRiders(context.Context) error {
+	reply, err := tr.command("GEOSEARCH", "riders", "FROMLONLAT", fmt.Sprint(middle.Lon), fmt.Sprint(middle.Lat), "BYRADIUS", "20", "km", "ASC", "COUNT", "400")
+	seen := map[string]bool{}
+	for _, rider := range reply.Items {
+		seen[rider.Text] = true
+	}
+	if err == nil && (len(reply.Items) != riders || len(seen) != riders) {
+		tr.t.Errorf("a search found %d riders, %d of them distinct, of %d", len(reply.Items), len(seen), riders)
+	}
+	return err
+}
+
+// await gives a condition so long that only a hang can fail it.
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
+		if t.Failed() || time.Since(start) > time.Minute {
+			t.Fatal("gave up waiting until", what)
+		}
+	}
+}
+
+// awaitService returns once every worker has been served for a while, and both nodes are ready.
+func (tr *traffic) awaitService() {
+	tr.t.Helper()
+	for _, served := range tr.served {
+		before := served.Load()
+		await(tr.t, "all requests are served", func() bool { return served.Load() > before+10 })
+	}
+	tr.awaitReady(true)
+}
+
+func (tr *traffic) awaitReady(ready bool) {
+	tr.t.Helper()
+	for _, node := range tr.nodes {
+		await(tr.t, fmt.Sprint("/readyz says ", ready), func() bool { return (node.Client.Ready(tr.t.Context()) == nil) == ready })
+	}
+}
+
+// finish checks that no acknowledged write is lost, and that the index comes to agree with the database.
+func (tr *traffic) finish() {
+	tr.t.Helper()
+	tr.stop()
+	tr.workers.Wait()
+	ctx, c := tr.t.Context(), tr.nodes[0].Client
+	time.Sleep(2 * time.Second) // for the last write that was cut off
+	result, err := c.Search(ctx, client.Search{In: []string{"shops"}, Limit: new(10_000), Include: []string{"data"}})
+	check(tr.t, err)
+	for _, hit := range result.Hits {
+		n, _ := hit.Fields["n"].Number()
+		if s := tr.shops[hit.ID]; tr.closed[hit.ID] || s != nil && (int(n) < s.acknowledged || int(n) > s.sent || string(hit.Data) != fmt.Sprint(n)) {
+			tr.t.Errorf("%s is at write %v with the payload %s, after %+v", hit.ID, n, hit.Data, s)
+		}
+		delete(tr.shops, hit.ID)
+	}
+	for id, s := range tr.shops {
+		if s.acknowledged > 0 {
+			tr.t.Errorf("%s is lost", id)
+		}
+	}
+	if output, ok := run(tr.t, "check", "--url", tr.nodes[1].Addr); !ok {
+		tr.t.Error(output)
+	}
+}

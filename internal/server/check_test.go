@@ -1,0 +1,147 @@
+package server_test
+
+import (
+	"database/sql"
+	"net/http"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/server"
+	"github.com/nearbydb/nearby/internal/store"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
+)
+
+// tamper runs statements on the node's database, behind its back.
+func (n *node) tamper(statements ...string) {
+	n.t.Helper()
+	driver, source := "sqlite", filepath.Join(n.config.DataDir, store.FileName)+"?_pragma=busy_timeout(10000)"
+	if rest, ok := strings.CutPrefix(n.config.DB, "mysql://root@"); ok {
+		driver, source = "mysql", "root@tcp("+strings.Replace(rest, "/", ")/", 1)
+	} else if n.config.DB != "" {
+		driver, source = "pgx", n.config.DB
+	}
+	db, err := sql.Open(driver, source)
+	n.check(err)
+	defer db.Close()
+	for _, statement := range statements {
+		_, err := db.ExecContext(n.t.Context(), statement)
+		n.check(err)
+	}
+}
+
+func (n *node) expectChecked(repair bool, want ...client.Checked) {
+	n.t.Helper()
+	got, err := n.client.Check(n.t.Context(), repair)
+	if n.check(err); !cmp.Equal(want, got) {
+		n.t.Fatalf("-want +got:\n%s", cmp.Diff(want, got))
+	}
+}
+
+func (n *node) putShops(count int) {
+	items := make([]client.Item, count)
+	for i := range items {
+		items[i] = client.Item{ID: strings.Repeat("s", 1+i), Position: &client.Position{Lon: float64(i)}, Tags: []string{"shop"}}
+	}
+	_, err := n.client.Merge(n.t.Context(), "shops", items...)
+	n.check(err)
+}
+
+func TestCheckFindsAndMendsDifferences(t *testing.T) {
+	onEachBackEnd(t, func(t *testing.T, n *node) {
+		n.putShops(40)
+		n.do(n.dial(), "GEOADD", "riders", "1", "1", "r", "2", "2", "rr")
+		n.restart() // so that nothing is on its way
+		n.tamper("DELETE FROM changes", "UPDATE positions SET lon = 5 WHERE length(id) = 1",
+			"INSERT INTO positions SELECT collection_id, i.id, 0, 0, 0 FROM (SELECT collection_id FROM positions LIMIT 1) p, (SELECT id FROM items WHERE length(id) = 3) i",
+			"DELETE FROM items WHERE length(id) = 1")
+		riders := client.Checked{Name: "riders", Items: 3, Differences: 2, Examples: []client.Difference{
+			{ID: "r", Problem: "different in the index"}, {ID: "sss", Problem: "missing from the index"},
+		}}
+		shops := client.Checked{Name: "shops", Items: 39, Differences: 1, Examples: []client.Difference{{ID: "s", Problem: "in the index, but not in the database"}}}
+		n.expectChecked(false, riders, shops)
+		riders.Repaired, shops.Repaired = true, true
+		n.expectChecked(true, riders, shops)
+		n.expectChecked(false, client.Checked{Name: "riders", Items: 3}, client.Checked{Name: "shops", Items: 39})
+		if hits := n.search(client.Search{In: []string{"shops"}, Limit: new(1)}).Hits; hits[0].ID != "ss" {
+			t.Errorf("the first shop is %q", hits[0].ID)
+		}
+	})
+}
+
+func TestCheckFindsPostingsThatAreMissingOrStray(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, backEnds["Redis and PostgreSQL"](t))
+	n.putShops(1)
+	n.eachKey("*:postings:*", func(shard *peer.Process, key string) {
+		tagged, err := shard.Ask("ZRANGEBYLEX", key, "[t", "(u")
+		if n.check(err); len(tagged.Items) > 0 {
+			posting := tagged.Items[0].Text
+			n.check(shard.Tell("ZREM", key, posting))
+			n.check(shard.Tell("ZADD", key, "0", posting[:len(posting)-3]+"x\x00\x01"))
+		}
+	})
+	const problem = "the index disagrees with itself"
+	n.expectChecked(true, client.Checked{
+		Name: "shops", Items: 1, Differences: 2, Repaired: true, Examples: []client.Difference{{ID: "s", Problem: problem}, {ID: "x", Problem: problem}},
+	})
+	n.expectChecked(false, client.Checked{Name: "shops", Items: 1})
+}
+
+// awaitTotal waits for a search to find so many shops. Meanwhile it may be refused, or find as many as before.
+func (n *node) awaitTotal(before, want int) {
+	n.t.Helper()
+	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(10 * time.Millisecond) {
+		switch r := n.send("GET", "/v1/search?in=shops&count=true&limit=0", ""); {
+		case strings.Contains(r.body, `"total":`+strconv.Itoa(want)+"}"):
+			return
+		case r.status != http.StatusServiceUnavailable && !strings.Contains(r.body, `"total":`+strconv.Itoa(before)+"}"):
+			n.t.Fatalf("got %d %s", r.status, r.body)
+		}
+	}
+	n.t.Fatalf("there are still not %d shops", want)
+}
+
+func TestAWriteOfANodeThatDiedAfterItsCommitIsApplied(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, backEnds["Redis and PostgreSQL"](t))
+	n.putShops(3)
+	// The first shop's deletion, as its node would have left it: it stood at 0, 0.
+	n.tamper(`DELETE FROM items WHERE id = 's'; UPDATE counters SET value = 100 WHERE name = 'version';
+		INSERT INTO changes SELECT 100, id, '\x0173', '\x020000000000000000' FROM collections`)
+	n.awaitTotal(3, 2)
+}
+
+func TestADeletedKeyIsRebuilt(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, backEnds["Cluster and MariaDB"](t))
+	n.putShops(40)
+	for _, pattern := range []string{"*:postings:*", "*:records:*", "*:lane"} {
+		n.eachKey(pattern, func(shard *peer.Process, key string) { n.check(shard.Tell("DEL", key)) })
+		n.awaitTotal(40, 40)
+	}
+}
+
+func TestAnIndexIsNotTrustedAfterWritesWithoutIt(t *testing.T) {
+	t.Parallel()
+	d := scaledOut(t, servers.Postgres.Shared(t), servers.Redis.Shared(t))
+	for i, change := range []func(*server.Config){
+		func(*server.Config) {},
+		func(c *server.Config) { c.Redis.URL = "" },
+		func(*server.Config) {},
+		func(c *server.Config) { c.RedisPartitions = 64 },
+	} {
+		n := startNode(t, d, change)
+		if i > 0 {
+			n.awaitTotal(10*i, 10*i)
+		}
+		n.putShops(10 * (i + 1))
+		n.stop()
+	}
+}
