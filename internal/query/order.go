@@ -116,9 +116,10 @@ func (o *Order) LeadingField() (string, bool) {
 }
 
 // Mark returns h's place in o.
-func (o *Order) Mark(h *Hit) Mark { return o.markInto(make([]model.Value, len(o.keys)), h) }
+func (o *Order) Mark(h *Hit) Mark { return o.MarkInto(make([]model.Value, len(o.keys)), h) }
 
-func (o *Order) markInto(keys []model.Value, h *Hit) Mark {
+// MarkInto is Mark, with room for the keys.
+func (o *Order) MarkInto(keys []model.Value, h *Hit) Mark {
 	for i, k := range o.keys {
 		keys[i] = k.of(h)
 	}

@@ -62,7 +62,7 @@ func (t *Top) Offer(h *Hit) bool {
 	s, spare := t.search, int32(len(t.hits))
 	need := (len(t.hits) + 1) * s.Order.Width()
 	t.keys = slices.Grow(t.keys, need-len(t.keys))[:need]
-	mark := s.Order.markInto(t.row(spare), h)
+	mark := s.Order.MarkInto(t.row(spare), h)
 	switch {
 	case s.After != nil && s.Order.Compare(mark, *s.After) <= 0:
 		return false

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
 )
@@ -17,20 +16,15 @@ type searchWalk struct {
 	top     query.Top
 	fetched map[string]bool
 
-	tiles    []prospect[*tile]   // the most promising last
-	postings []prospect[posting] // likewise, once a round has sorted them
+	tiles    []*prospect[tile]    // the most promising last
+	postings []*prospect[posting] // likewise, once a round has sorted them
 
 	// How many of each a round takes. They double whenever that was too few.
 	recordStride, postingStride int
 
 	keys    []model.Value // spare room for the prospects'
 	summary query.Summary
-}
-
-// prospect is something to read, with a mark that none of its items sorts before.
-type prospect[T any] struct {
-	best query.Mark
-	of   T
+	hit     query.Hit // scratch
 }
 
 // Search implements index.Index.
@@ -95,41 +89,30 @@ func (w *searchWalk) exhaust(ctx context.Context) error {
 // plan takes the most promising prospects off the queues.
 func (w *searchWalk) plan() (spans []*span, postings []posting) {
 	const mostWaiting = readStint / 2 // postings. Past that, some are read out of turn, so that the rest can be dropped as they come.
-	order := &w.search.Order
-	slices.SortFunc(w.postings, func(a, b prospect[posting]) int { return order.Compare(b.best, a.best) })
+	slices.SortFunc(w.postings, func(a, b *prospect[posting]) int { return w.compare(&b.best, &a.best) })
 	for expected := 0; ; {
 		t, p := bestOf(&w.tiles, &w.top), bestOf(&w.postings, &w.top)
 		switch {
 		case t == nil && p == nil:
 			return spans, postings
-		case p != nil && (t == nil || len(w.postings) > mostWaiting || order.Compare(p.best, t.best) <= 0):
+		case p != nil && (t == nil || len(w.postings) > mostWaiting || w.compare(&p.best, &t.best) <= 0):
 			if len(postings) == w.recordStride {
 				w.recordStride = min(2*w.recordStride, readStint)
 				return spans, postings
 			}
 			if w.postings = w.postings[:len(w.postings)-1]; !w.fetched[p.of.id] {
-				w.fetched[p.of.id], postings = true, append(postings, p.of)
+				w.fetched[p.of.id], postings = true, append(postings, *p.of)
 			}
 		case expected >= w.postingStride:
 			w.postingStride = min(2*w.postingStride, 4*readStint)
 			return spans, postings
 		default:
-			next := t.of
 			w.tiles = w.tiles[:len(w.tiles)-1]
 			var size int
-			spans, size = w.open(spans, next)
+			spans, size = w.open(spans, t.of)
 			expected += size
 		}
 	}
-}
-
-// bestOf returns the last of a queue, unless there is no more use for any of it.
-func bestOf[T any](queue *[]prospect[T], top *query.Top) *prospect[T] {
-	if n := len(*queue); n > 0 && !top.RejectsFrom((*queue)[n-1].best) {
-		return &(*queue)[n-1]
-	}
-	*queue = (*queue)[:0]
-	return nil
 }
 
 // open splits a tile that is known to be crowded. For any other it appends spans, and returns what they are likely to cost.
@@ -153,70 +136,4 @@ func (w *searchWalk) open(spans []*span, t *tile) (_ []*span, cost int) {
 		cost += s.limit
 	}
 	return append(spans, probes...), cost / 4
-}
-
-func (w *searchWalk) queueTiles(tiles []tile) {
-	order := &w.search.Order
-	for i := range tiles {
-		t := &tiles[i]
-		w.summary.Box, w.summary.Fields = t.box(), t.ranges(w.summary.Fields[:0], order.Fields())
-		if c := w.Centre; c != nil {
-			w.summary.Near, w.summary.Far = c.Nearest(w.summary.Box, c.MinHav(w.summary.Box, w.reach)), min(c.Farthest(w.summary.Box), c.Radius)
-		}
-		best, ok := w.bound(t.oldest(), "")
-		if ok {
-			at, _ := slices.BinarySearchFunc(w.tiles, best, func(p prospect[*tile], m query.Mark) int { return order.Compare(m, p.best) })
-			w.tiles = slices.Insert(w.tiles, at, prospect[*tile]{best, t})
-		}
-	}
-}
-
-// bound returns the best mark of the items of w.summary, and whether any of them can be a hit.
-func (w *searchWalk) bound(oldest model.Version, id string) (query.Mark, bool) {
-	s, width := w.search, w.search.Order.Width()
-	if len(w.keys) < width {
-		w.keys = make([]model.Value, 128*width)
-	}
-	best := query.Mark{Keys: w.keys[:width], Created: oldest, ID: id, Collection: w.collection.ID}
-	if s.Order.Best(best.Keys, &w.summary); w.top.RejectsFrom(best) || s.After != nil && s.Order.AllBefore(&w.summary, s.After) {
-		return best, false
-	}
-	w.keys = w.keys[width:]
-	return best, true
-}
-
-func (w *searchWalk) queuePostings(spans []*span) {
-	order := &w.search.Order
-	climbs := w.Centre != nil && w.Centre.Climbs()
-	exact := !order.NeedsAttrs() && !climbs
-	for _, s := range spans {
-		w.summary.Fields = s.tile.ranges(w.summary.Fields[:0], order.Fields())
-		for i := range s.postings {
-			p := &s.postings[i]
-			distance, ok := w.locates(p, s.tile)
-			if !ok {
-				continue
-			}
-			var best query.Mark
-			if exact {
-				best, ok = w.place(&query.Hit{Entry: p.entry(), Collection: w.collection.ID, Distance: distance})
-			} else {
-				at := p.spot.position().Value
-				if w.summary.Box, w.summary.Near, w.summary.Far = (geo.Box{Min: at, Max: at}), distance, distance; climbs {
-					w.summary.Far = w.Centre.Radius
-				}
-				best, ok = w.bound(p.created, p.id)
-			}
-			if ok {
-				w.postings = append(w.postings, prospect[posting]{best, *p})
-			}
-		}
-	}
-}
-
-// place returns the mark of an item, and whether it can be a hit.
-func (w *searchWalk) place(h *query.Hit) (query.Mark, bool) {
-	s := w.search
-	mark := s.Order.Mark(h)
-	return mark, !w.top.RejectsFrom(mark) && (s.After == nil || s.Order.Compare(mark, *s.After) > 0)
 }
