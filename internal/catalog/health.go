@@ -109,7 +109,7 @@ func (c *Catalog) pollIndex(ctx context.Context, counters map[string]uint64) err
 		c.health.era = status.Era
 		c.health.suspect()
 	}
-	if status.Current && status.Epoch <= counters[epochCounter] {
+	if status.Current && status.Epoch == counters[epochCounter] {
 		return nil
 	}
 	if later, err := store.Counters(ctx, c.db); err != nil || later[stampCounter] != counters[stampCounter] {

@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"database/sql"
 
 	"github.com/nearbydb/nearby/internal/index"
@@ -27,29 +26,6 @@ var marksTable = store.Table{Name: "marks", Key: []string{"name"}, Values: []str
 func readMark(ctx context.Context, q store.Querier, name string) (mark string, err error) {
 	err = q.Each(ctx, "SELECT mark FROM marks WHERE name = ?", store.Args{name}, func(row *sql.Rows) error { return row.Scan(&mark) })
 	return mark, err
-}
-
-// enrol tells a remote database which index follows it from now on. Any other will have missed writes.
-func (c *Catalog) enrol(ctx context.Context) error {
-	if !c.db.Remote() {
-		return nil
-	}
-	layout := "in process"
-	if c.shared != nil {
-		layout = c.shared.Layout()
-	}
-	return c.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		identity, identityErr := readMark(ctx, tx, identityMark)
-		before, err := readMark(ctx, tx, layoutMark)
-		if err = cmp.Or(identityErr, err); err != nil {
-			return err
-		}
-		if c.identity = cmp.Or(identity, rand.Text()); before != layout {
-			tx.Set(stampCounter, 0)
-		}
-		c.stampAtCommit(tx)
-		return tx.Upsert(ctx, marksTable, store.Args{identityMark, []byte(c.identity), layoutMark, []byte(layout)})
-	})
 }
 
 // stampAtCommit ties a shared index to tx: if the index later loses what it holds now, that is noticed.

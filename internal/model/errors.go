@@ -52,6 +52,8 @@ func InField(field string, err error) error {
 	e, ok := errors.AsType[*Error](err)
 	if !ok {
 		return &Error{Invalid, field, err.Error()}
+	} else if e.Cause == Unavailable { // No input is at fault.
+		return err
 	}
 	if e.Field != "" {
 		field += "." + e.Field

@@ -9,7 +9,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib" // likewise
 )
 
-// Database is a running PostgreSQL or MariaDB.
+// Database is a running PostgreSQL, MariaDB or MySQL.
 type Database struct {
 	*Process
 	urlFormat      string

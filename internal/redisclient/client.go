@@ -52,10 +52,12 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 }
 
 func optionsOf(config Config) (rueidis.ClientOption, error) {
+	// The library's errors would quote a password that has not been escaped.
+	if u, err := url.Parse(config.URL); err != nil || !strings.Contains(config.URL, "://") || strings.Contains(u.Path+u.Fragment, "@") {
+		return rueidis.ClientOption{}, errors.New("write it as redis://:password@host:6379, or with rediss:// for TLS; in a password, write / # ? and % as %2F %23 %3F and %25")
+	}
 	options, err := rueidis.ParseURL(config.URL)
-	if _, malformed := errors.AsType[*url.Error](err); malformed || !strings.Contains(config.URL, "://") { // Its text may hold a password.
-		return options, errors.New("write it as redis://:password@host:6379, or with rediss:// for TLS; in a password, write / and # as %2F and %23")
-	} else if err != nil {
+	if err != nil {
 		return options, err
 	}
 	options.DisableCache, options.DisableRetry, options.PipelineMultiplex = true, true, -1

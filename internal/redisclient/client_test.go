@@ -55,7 +55,8 @@ func TestPasswordsAndTLS(t *testing.T) {
 
 	refused(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr}, "certificate")
 	refused(t, redisclient.Config{URL: "rediss://:secret@" + addr, CAFile: certificate}, "WRONGPASS")
-	refused(t, redisclient.Config{URL: "rediss://:secret/1@" + addr, CAFile: certificate}, "write / and # as")
+	refused(t, redisclient.Config{URL: "rediss://:secret/1@" + addr, CAFile: certificate}, "in a password, write")
+	refused(t, redisclient.Config{URL: "rediss://:1/secret@" + addr, CAFile: certificate}, "in a password, write")
 	refused(t, redisclient.Config{URL: "redis://:secret%2F1@" + addr, CAFile: certificate}, "begin it with rediss://")
 	refused(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr, CAFile: key}, "holds no certificate")
 	client := servers.Connect(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr, CAFile: certificate})

@@ -3,6 +3,7 @@ package server_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/url"
 	"slices"
@@ -10,14 +11,14 @@ import (
 
 	"github.com/nearbydb/nearby/internal/index/indextest"
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
 
 // TestBackEndsAnswerAlike plays one seeded list of operations, on both ports. Scaled out, each goes to either of two nodes.
 func TestBackEndsAnswerAlike(t *testing.T) {
 	t.Parallel()
 	const operations = 1500
-	transcribe := func(t *testing.T, name string) (transcript []string) {
-		d := backEnds[name](t)
+	transcribe := func(t *testing.T, d deployment) (transcript []string) {
 		nodes := []*node{startNode(t, d)}
 		if d.shards != nil {
 			nodes = append(nodes, startNode(t, d))
@@ -43,17 +44,31 @@ func TestBackEndsAnswerAlike(t *testing.T) {
 		}
 		return transcript
 	}
-	want := transcribe(t, "embedded")
-	for _, name := range []string{"Redis and PostgreSQL", "Cluster and MariaDB"} {
+	others := maps.Clone(backEnds)
+	delete(others, "embedded")
+	others["Valkey and MySQL"] = valkeyAndMySQL
+	want := transcribe(t, backEnds["embedded"](t))
+	for name, deploy := range others {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for i, got := range transcribe(t, name) {
+			for i, got := range transcribe(t, deploy(t)) {
 				if got != want[i] {
 					t.Fatalf("operation %d:\n%.3000s\nand embedded:\n%.3000s", i, got, want[i])
 				}
 			}
 		})
 	}
+}
+
+// valkeyAndMySQL has a user with no more rights in Valkey than docs/scaling.md asks for.
+func valkeyAndMySQL(t *testing.T) deployment {
+	valkey := servers.Valkey.Own(t)
+	d := scaledOut(t, servers.MySQL.Shared(t), valkey)
+	if err := valkey.Tell("ACL", "SETUSER", "nearby", "on", ">password", "~"+d.config.Redis.Prefix+"*", "+@all", "-@dangerous", "+info"); err != nil {
+		t.Fatal(err)
+	}
+	d.config.Redis.URL = "redis://nearby:password@" + valkey.Addr
+	return d
 }
 
 // doWhole is do, but takes a ZSCAN to its end, since its pages depend on the index.

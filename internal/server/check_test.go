@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"database/sql"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"strconv"
@@ -144,4 +145,23 @@ func TestAnIndexIsNotTrustedAfterWritesWithoutIt(t *testing.T) {
 		n.putShops(10 * (i + 1))
 		n.stop()
 	}
+}
+
+func TestANodeWithAnotherRedisWaitsItsTurn(t *testing.T) {
+	t.Parallel()
+	d := scaledOut(t, servers.Postgres.Shared(t), servers.Redis.Shared(t))
+	first := startNode(t, d)
+	first.putShops(10)
+	d.config.Redis.URL = "redis://" + servers.Redis.Own(t).Addr
+	stray := newNode(t, d)
+	stray.start()
+	if err := stray.server.Load(t.Context()); !strings.Contains(fmt.Sprint(err), "in use by nodes with another Redis") {
+		t.Errorf("got %v", err)
+	}
+	stray.stop()
+	if r := first.send("GET", "/v1/search?in=shops&count=true&limit=0", ""); !strings.Contains(r.body, `"total":10}`) {
+		t.Errorf("the first node answers %d %s", r.status, r.body)
+	}
+	first.stop()
+	startNode(t, d).awaitTotal(10, 10)
 }

@@ -46,7 +46,7 @@ var (
 	}
 	mysql = &dialect{
 		folder: "mysql", goose: goose.DialectMySQL, migrationsTable: "nearby_migrations",
-		lockMigrations: "SELECT GET_LOCK(MD5(CONCAT('nearby ', DATABASE())), 3600)",
+		lockMigrations: "SELECT GET_LOCK(LEFT(CONCAT('nearby ', DATABASE()), 64), 3600)",
 		begin:          "BEGIN", rowsPerStatement: 500, // Its connections have a wait_timeout.
 	}
 )

@@ -22,6 +22,7 @@ func onEachServer(t *testing.T, test func(t *testing.T, url string)) {
 	t.Parallel()
 	t.Run("PostgreSQL", func(t *testing.T) { t.Parallel(); test(t, servers.FreshDatabase(t, servers.Postgres.Shared(t))) })
 	t.Run("MariaDB", func(t *testing.T) { t.Parallel(); test(t, servers.FreshDatabase(t, servers.MariaDB.Shared(t))) })
+	t.Run("MySQL", func(t *testing.T) { t.Parallel(); test(t, servers.FreshDatabase(t, servers.MySQL.Shared(t))) })
 }
 
 func openAt(t *testing.T, url, team string) *DB {

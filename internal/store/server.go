@@ -51,9 +51,17 @@ func openServer(ctx context.Context, address, holder string) (*DB, error) {
 	return db, nil
 }
 
+var errBadURL = errors.New("it is not a well-formed URL: in a password, write / # ? @ and % as %2F %23 %3F %40 and %25")
+
 // parseURL returns a URL's dialect, and a function that makes a pool. Its errors leave out the URL, which may hold a password.
 func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
-	switch scheme, _, _ := strings.Cut(address, "://"); scheme {
+	scheme, rest, _ := strings.Cut(address, "://")
+	u, err := url.Parse(address)
+	// A password with a raw / or @ would be taken in part for the host or the database, which errors name.
+	if rest, _, _ = strings.Cut(rest, "?"); err != nil || strings.Contains(u.Path+u.Fragment, "@") || strings.Count(rest, "@") > 1 {
+		return nil, nil, errBadURL
+	}
+	switch scheme {
 	case "postgres", "postgresql":
 		config, err := pgx.ParseConfig(address)
 		if err != nil {
@@ -68,7 +76,7 @@ func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
 		})
 		return postgres, func(bool) *sql.DB { return stdlib.OpenDB(*config, tune) }, nil
 	case "mysql", "mariadb":
-		config, err := parseMySQL(address)
+		config, err := parseMySQL(u)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -87,11 +95,8 @@ func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
 	return nil, nil, errors.New("write it as postgres://user:password@host/database or mysql://user:password@host/database")
 }
 
-func parseMySQL(address string) (*mysqldriver.Config, error) {
-	u, err := url.Parse(address)
-	if err != nil {
-		return nil, errors.New("it is not a URL: in a password, write characters such as / and # as %2F and %23")
-	} else if len(u.Path) < 2 {
+func parseMySQL(u *url.URL) (*mysqldriver.Config, error) {
+	if len(u.Path) < 2 {
 		return nil, errors.New("name the database, as in mysql://user:password@host/nearby")
 	}
 	host := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))

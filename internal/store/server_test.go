@@ -157,10 +157,13 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 	for url, want := range map[string]string{
 		"nearby.db":                                   "write it as postgres://",
 		"mysql://user:secret@" + nowhere:              "name the database",
-		"mysql://user:secret/@" + nowhere + "/nearby": "it is not a URL",
+		"mysql://user:secret/@" + nowhere + "/nearby": "not a well-formed URL",
 		"mysql://user:secret@" + nowhere + "/nearby":  "connection refused",
 		"postgres://user:secret@" + nowhere + "/x":    "connection refused",
-		"postgres://user:secret/@" + nowhere + "/x":   "",
+		"postgres://user:secret/@" + nowhere + "/x":   "not a well-formed URL",
+		"postgres://user:1/secret@" + nowhere + "/x":  "not a well-formed URL",
+		"postgres://user:secret%@" + nowhere + "/x":   "not a well-formed URL",
+		"postgres://user:a@secret@" + nowhere + "/x":  "not a well-formed URL",
 	} {
 		_, err := OpenServer(t.Context(), url, "")
 		if refusedWith(t, err, want); err == nil || strings.Contains(err.Error(), "secret") {

@@ -93,6 +93,7 @@ var (
 		return peer.StartPostgres(dir, "max_connections=500")
 	})
 	MariaDB = database(peer.FindMariaDB, func(dir string, _ ...string) (*peer.Database, error) { return peer.StartMariaDB(dir) })
+	MySQL   = database(peer.FindMySQL, func(dir string, _ ...string) (*peer.Database, error) { return peer.StartMySQL(dir) })
 	Redis   = single(findOldestRedis)
 	Valkey  = single(sync.OnceValues(func() (peer.RedisProgram, error) { return peer.FindRedis("valkey-server") }))
 	Cluster = &Server[*peer.Cluster]{
