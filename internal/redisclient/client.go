@@ -7,11 +7,13 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/redis/rueidis"
@@ -40,7 +42,11 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	redis, err := rueidis.NewClient(options)
-	if err != nil {
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return nil, fmt.Errorf("%w: name the certificates to trust with --redis-ca", err)
+	} else if options.TLSConfig == nil && (errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF)) {
+		return nil, fmt.Errorf("%w: if that port speaks TLS, begin the URL with rediss://", err)
+	} else if err != nil {
 		return nil, err
 	}
 	c := &Client{config.Prefix, redis}

@@ -53,7 +53,8 @@ func TestPasswordsAndTLS(t *testing.T) {
 	_, port, _ := net.SplitHostPort(addr)
 	servers.Redis.Own(t, "--requirepass", "secret/1", "--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no")
 
-	refused(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr}, "certificate")
+	refused(t, redisclient.Config{URL: "rediss://:secret%2F1@" + addr}, "--redis-ca")
+	refused(t, redisclient.Config{URL: "redis://:secret%2F1@" + addr}, "if that port speaks TLS")
 	refused(t, redisclient.Config{URL: "rediss://:secret@" + addr, CAFile: certificate}, "WRONGPASS")
 	refused(t, redisclient.Config{URL: "rediss://:secret/1@" + addr, CAFile: certificate}, "in a password, write")
 	refused(t, redisclient.Config{URL: "rediss://:1/secret@" + addr, CAFile: certificate}, "in a password, write")

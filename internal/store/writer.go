@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,10 +94,11 @@ func (w *writer) serve(ctx context.Context) {
 					hook()
 				}
 			}
+			if err != nil && !model.Unavailable.Has(err) {
+				err = fmt.Errorf("write to the database: %w", err)
+			}
 			for _, job := range group {
-				if err != nil && job.err == nil {
-					job.err = fmt.Errorf("write to the database: %w", err)
-				}
+				job.err = cmp.Or(job.err, err)
 				close(job.done)
 			}
 		case <-w.stopping:
