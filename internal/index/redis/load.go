@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"encoding/binary"
 	"iter"
 	"slices"
 	"time"
@@ -120,8 +121,10 @@ func (l *loader) flush(ctx context.Context) error {
 		room := loadStint
 		more = false
 		for _, load := range l.loads {
-			args := load.next(l.token(), min(room, loadCall))
-			calls, room = append(calls, loadScript.Call(load.keys(l.collection.ID), args...)), room-(len(args)-3)/2
+			command, args, taken := load.next(min(room, loadCall))
+			last := load.token
+			load.token, room = l.token(), room-taken
+			calls = append(calls, loadScript.Call(load.keys(l.collection.ID), last, load.token, command, string(args)))
 			more = more || len(load.pairs)+len(load.postings) > 0
 		}
 		if _, err := l.do(ctx, l.collection, calls...); err != nil {
@@ -132,20 +135,29 @@ func (l *loader) flush(ctx context.Context) error {
 	return nil
 }
 
-// next returns the arguments of the step that writes up to n more.
-func (l *laneLoad) next(token string, n int) []string {
-	args := append(make([]string, 0, 3+2*n), l.token, token, "HSET")
-	if l.token = token; len(l.pairs) > 0 {
-		n = min(2*n, len(l.pairs))
-		args, l.pairs = append(args, l.pairs[:n]...), l.pairs[n:]
-		return args
+// next takes up to n more records or postings, and returns the command that writes them, with its arguments.
+func (l *laneLoad) next(n int) (command string, args []byte, taken int) {
+	if len(l.pairs) > 0 {
+		n = min(n, len(l.pairs)/2)
+		for _, text := range l.pairs[:2*n] {
+			args = appendPacked(args, text)
+		}
+		l.pairs = l.pairs[2*n:]
+		return "HSET", args, n
 	}
-	n, args[2] = min(n, len(l.postings)), "ZADD"
+	n = min(n, len(l.postings))
+	args = make([]byte, 0, 48*n)
 	for _, posting := range l.postings[:n] {
-		args = append(args, "0", posting)
+		args = appendPacked(appendPacked(args, "0"), posting)
 	}
 	l.postings = l.postings[n:]
-	return args
+	return "ZADD", args, n
+}
+
+// appendPacked appends text in MessagePack. Redis takes many arguments far quicker as one such string.
+func appendPacked(b []byte, text string) []byte {
+	const str32 = 0xdb
+	return append(binary.BigEndian.AppendUint32(append(b, str32), uint32(len(text))), text...)
 }
 
 func (l *loader) finish(ctx context.Context, state string) error {

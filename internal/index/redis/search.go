@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -115,7 +116,7 @@ func (w *searchWalk) plan() (spans []*span, postings []posting) {
 	}
 }
 
-// open splits a tile that is known to be crowded. For any other it appends spans, and returns what they are likely to cost.
+// open splits a tile that is known or very likely to be crowded. For any other it appends spans, and returns what they are likely to cost.
 func (w *searchWalk) open(spans []*span, t *tile) (_ []*span, cost int) {
 	const leastCost = 4
 	if t.height == 0 {
@@ -125,11 +126,12 @@ func (w *searchWalk) open(spans []*span, t *tile) (_ []*span, cost int) {
 	crowding := w.crowding(t, w.recordStride)
 	size, known := w.sizes.get(w.collection.ID, t, w.start)
 	switch {
-	case size > crowding:
+	case size > crowding || !known && t.likely > 4*crowding:
+		t.likely = size // No guess is made from a guess.
 		w.queueTiles(w.appendParts(nil, *t))
 		return spans, 0
-	case known:
-		return w.appendSpans(spans, t, 2*crowding), max(size, leastCost)
+	case known || t.likely > 0 && t.likely <= crowding:
+		return w.appendSpans(spans, t, 2*crowding), max(cmp.Or(size, t.likely), leastCost)
 	}
 	probes := w.appendProbes(nil, t, crowding)
 	for _, s := range probes {

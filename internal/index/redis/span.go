@@ -100,7 +100,7 @@ func (w *walk) settle(rest []tile, t *tile, spans []*span) []tile {
 		return rest
 	}
 	unread := *t
-	unread.lanes = crowded
+	unread.lanes, unread.likely = crowded, size
 	return w.appendParts(rest, unread)
 }
 

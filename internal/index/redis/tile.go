@@ -36,6 +36,7 @@ type tile struct {
 	height int
 	lanes  []*lane // nil for all that can hold a part of it
 	from   string  // if not empty, where to go on reading a tile that cannot be split
+	likely int     // its number of postings, going by its parent's, or zero
 	inside bool    // whether all of it lies within the selection's radius and areas
 }
 
@@ -60,6 +61,9 @@ func (t tile) quarter(i int) tile {
 		t.band |= band(i) << (2 * (t.height - globeHeight))
 	} else {
 		t.spot |= spot(i) << (2 * t.height)
+	}
+	if t.likely /= 4; t.height > int(regions) { // Only within a region are items spread about evenly.
+		t.likely = 0
 	}
 	return t
 }

@@ -107,7 +107,7 @@ func (w *walk) appendParts(tiles []tile, t tile) []tile {
 		return w.appendQuarters(tiles, t)
 	}
 	for _, part := range w.cover {
-		t.spot, t.height, t.inside = part.spot, part.height, part.inside
+		t.spot, t.height, t.inside, t.likely = part.spot, part.height, part.inside, 0
 		tiles = append(tiles, t)
 	}
 	return tiles
