@@ -1,10 +1,13 @@
 package memory
 
 import (
+	"cmp"
 	"sync"
 	"testing"
 
 	"github.com/nearbydb/nearby/bench/metro"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
 )
 
 var (
@@ -55,5 +58,26 @@ func BenchmarkWrite(b *testing.B) {
 		if err := metro.Write(b.Context(), New(), all); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func BenchmarkMove(b *testing.B) {
+	x, all, random := New(), places(), city.Random(2)
+	riders := model.Collection{ID: 1, Kind: model.Live, Fleeting: true}
+	reports, err := make([]index.Report, writeStint), x.Create(b.Context(), riders)
+	move := func(place func(i int) int) {
+		for i := range reports {
+			reports[i] = index.Report{Fix: index.Fix{ID: metro.ID(place(i)), Position: model.Some(city.Point(random)), At: 1}}
+		}
+		err = cmp.Or(err, x.Move(b.Context(), riders, reports))
+	}
+	for first := 0; first < len(all); first += len(reports) {
+		move(func(i int) int { return first + i })
+	}
+	for b.Loop() {
+		move(func(int) int { return random.IntN(len(all)) })
+	}
+	if b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(reports)), "ns/move"); err != nil {
+		b.Fatal(err)
 	}
 }

@@ -102,10 +102,8 @@ func (f *forest) shift(root *nodeID, leaf nodeID, e entry) {
 // misses, one leading to the next. Here all the chains advance together, and their misses overlap.
 func (c *collection) warm(reports []index.Report, hashes []uint64) {
 	var slots [writeStint]slot
-	var targets [writeStint]nodeID
-	for i, hash := range hashes {
+	for _, hash := range hashes {
 		c.ids.prefetch(hash)
-		targets[i] = c.placed.all
 	}
 	for i, hash := range hashes {
 		slots[i] = c.ids.guess(hash)
@@ -117,22 +115,43 @@ func (c *collection) warm(reports []index.Report, hashes []uint64) {
 		prefetchText(c.ids.arena.get(at))
 		c.nodes.prefetch(*c.homes.at(at))
 	}
-	for _, at := range slots[:len(reports)] {
+	var crossings [writeStint]crossing
+	n := 0
+	for i, at := range slots[:len(reports)] {
 		home := c.node(*c.homes.at(at))
 		prefetchSlice(home.entries)
-		c.nodes.prefetch(home.parent)
+		if c.nodes.prefetch(home.parent); !home.box.Contains(reports[i].Position.Value) {
+			crossings[n], n = crossing{entry{reports[i].Position.Value, at}, home.parent, c.placed.all}, n+1
+		}
 	}
+	c.warmPaths(crossings[:n])
+}
+
+// crossing is an item that may change leaves, and how far the paths up from its old one and down to its new one have been fetched.
+type crossing struct {
+	entry
+	up, down nodeID
+}
+
+func (f *forest) warmPaths(crossings []crossing) {
+	const cached = 2048 // entries below a node. Larger ones are few, and passed so often that they stay in the cache.
 	for descending := true; descending; {
 		descending = false
-		for i, id := range targets[:len(reports)] {
-			if n := c.node(id); !n.isLeaf() {
-				targets[i], descending = n.children[entry{reports[i].Position.Value, slots[i]}.bit(n.depth)], true
-				prefetchValue(c.node(targets[i]))
+		for i := range crossings {
+			x := &crossings[i]
+			if n := f.node(x.down); !n.isLeaf() {
+				if x.down, descending = n.children[x.bit(n.depth)], true; n.count < 2*cached {
+					prefetchValue(f.node(x.down))
+				}
+			}
+			if n := f.node(x.up); n.parent != noNode && n.count < cached {
+				x.up = n.parent
+				prefetchValue(f.node(x.up))
 			}
 		}
 	}
-	for _, id := range targets[:len(reports)] {
-		entries := c.node(id).entries
+	for _, x := range crossings {
+		entries := f.node(x.down).entries
 		prefetchSlice(entries[len(entries):min(len(entries)+1, cap(entries))])
 	}
 }
