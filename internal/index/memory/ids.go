@@ -105,10 +105,10 @@ func (t *idTable) add(id string) slot {
 
 func (t *idTable) link(at slot, hash uint64) {
 	s := t.shard(hash)
-	// Growing by half keeps the table between 56% and 85% full.
+	// Growing by a quarter keeps the table between 68% and 85% full.
 	if s.used++; s.used*20 > len(s.cells)*17 {
 		old := s.cells
-		s.cells, s.used = make([]uint32, len(old)*3/2), 1
+		s.cells, s.used = make([]uint32, len(old)*5/4), 1
 		t.relink(old)
 	}
 	i := s.home(hash)
