@@ -53,7 +53,7 @@ func (c *Catalog) Load(ctx context.Context) error {
 		return fmt.Errorf("read the collections: %w", err)
 	}
 	if c.shared == nil {
-		for _, collection := range c.registry.where(func(*model.Collection) bool { return true }) {
+		for _, collection := range c.registry.all() {
 			if err := c.rebuild(ctx, collection); err != nil {
 				return fmt.Errorf("index the collection %q: %w", collection.Name, err)
 			}

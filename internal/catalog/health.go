@@ -123,7 +123,7 @@ func (c *Catalog) pollIndex(ctx context.Context, counters map[string]uint64) err
 
 // restore rebuilds the collections that a shared index has lost. Nodes that do so at once share the work.
 func (c *Catalog) restore(ctx context.Context) error {
-	h, collections := &c.health, c.registry.where(func(*model.Collection) bool { return true })
+	h, collections := &c.health, c.registry.all()
 	h.mu.Lock()
 	suspected, due := h.suspected, h.cleared < h.suspected || time.Since(h.audited) > auditEvery+auditEach*time.Duration(len(collections))
 	h.mu.Unlock()

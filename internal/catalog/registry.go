@@ -155,6 +155,10 @@ func (r *registry) where(meets func(*model.Collection) bool) (found []model.Coll
 	return found
 }
 
+func (r *registry) all() []model.Collection {
+	return r.where(func(*model.Collection) bool { return true })
+}
+
 func (r *registry) ended(now model.Instant) []model.Collection {
 	return r.where(func(c *model.Collection) bool { return c.Ends.Passed(now) })
 }
@@ -173,6 +177,27 @@ func (c *Catalog) Collection(ctx context.Context, name string) (model.Collection
 	if err := c.refresh(ctx); err != nil {
 		return model.Collection{}, err
 	}
+	return c.named(name)
+}
+
+// Named returns the collections of some names, each once. It asks a shared index only once for them all.
+func (c *Catalog) Named(ctx context.Context, names []string) (collections []model.Collection, _ error) {
+	if err := c.refresh(ctx); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		found, err := c.named(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(collections, func(c model.Collection) bool { return c.ID == found.ID }) {
+			collections = append(collections, found)
+		}
+	}
+	return collections, nil
+}
+
+func (c *Catalog) named(name string) (model.Collection, error) {
 	c.registry.mu.RLock()
 	defer c.registry.mu.RUnlock()
 	if found := c.registry.named[name]; found != nil && (found.Ends == 0 || !found.Ends.Passed(c.instant())) {

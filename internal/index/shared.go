@@ -45,5 +45,5 @@ type Checkpoint struct {
 type Status struct {
 	Current bool   // whether every part has the database's stamp
 	Era     uint64 // changes whenever a part is discarded
-	Epoch   uint64 // the highest that a part has, which is above the database's if a transaction has failed
+	Epoch   uint64 // the highest that a part has, which is above the database's after a failed transaction, and below it during a roll call
 }

@@ -60,14 +60,8 @@ func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Se
 			return selection, nil, err
 		}
 	}
-	for _, name := range scope.In {
-		collection, err := s.catalog.Collection(ctx, name)
-		if err != nil {
-			return selection, nil, model.InField("in", err)
-		}
-		if !slices.ContainsFunc(collections, func(c model.Collection) bool { return c.ID == collection.ID }) {
-			collections = append(collections, collection)
-		}
+	if collections, err = s.catalog.Named(ctx, scope.In); err != nil {
+		return selection, nil, model.InField("in", err)
 	}
 	if !scope.centred() {
 		return selection, collections, nil

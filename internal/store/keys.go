@@ -16,20 +16,29 @@ func lookUpEach(query string) string {
 // ends with the keys' column, completed by a list of them, or else PostgreSQL's own, and all the arguments.
 func (d *dialect) forKeys(statement string, args Args, keys []string, forPostgres string, run func(string, Args) error) error {
 	for chunk := range slices.Chunk(keys, d.rowsPerStatement) {
-		blobs, all := make([][]byte, len(chunk)), slices.Grow(slices.Clip(args), len(chunk))
-		for i, key := range chunk {
-			blobs[i] = []byte(key)
-			all = append(all, blobs[i])
-		}
-		completed := statement + " IN (" + repeat("?", len(chunk)) + ")"
+		var err error
 		if d == postgres {
-			completed, all = forPostgres, append(Args{blobs}, args...)
+			err = run(forPostgres, append(Args{blobsOf(chunk)}, args...))
+		} else {
+			all := slices.Grow(slices.Clip(args), len(chunk))
+			for _, key := range chunk {
+				all = append(all, []byte(key))
+			}
+			err = run(statement+" IN ("+repeat("?", len(chunk))+")", all)
 		}
-		if err := run(completed, all); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func blobsOf(keys []string) [][]byte {
+	blobs := make([][]byte, len(keys))
+	for i, key := range keys {
+		blobs[i] = []byte(key)
+	}
+	return blobs
 }
 
 // EachOf is Each for a query that ends with a column, such as "… WHERE collection_id = ? AND id". It selects the rows that have one of the keys there.

@@ -41,8 +41,9 @@ func (x *Index) Backlog(ctx context.Context) (int, error) {
 	fixes := 0
 	for i := range replies {
 		counts := replies[i].Items()
-		x.live[i].backlog.Store(counts[0].Int() - counts[1].Int())
-		fixes += int(counts[0].Int() - counts[1].Int())
+		backlog := counts[0].Int() - counts[1].Int()
+		x.live[i].backlog.Store(backlog)
+		fixes += int(backlog)
 	}
 	return fixes, err
 }
