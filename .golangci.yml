@@ -28,7 +28,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point one way: front doors → features → index, store, cache → query → model → geo.
+    # Imports point one way: front doors → features → index, store, cache → query → text → model → geo.
     depguard:
       rules:
         geo:
@@ -41,7 +41,12 @@ linters:
           deny: [{ pkg: github.com/nearbydb/nearby, desc: model stands on geo alone }]
         query:
           files: ["**/internal/query/*.go", "!$test"]
-          allow: [$gostd, github.com/nearbydb/nearby/internal/geo$, github.com/nearbydb/nearby/internal/model]
+          allow: [$gostd, github.com/nearbydb/nearby/internal/geo$, github.com/nearbydb/nearby/internal/model, github.com/nearbydb/nearby/internal/text]
+        text:
+          list-mode: lax
+          files: ["**/internal/text/*.go", "!$test"]
+          allow: [github.com/nearbydb/nearby/internal/model]
+          deny: [{ pkg: github.com/nearbydb/nearby, desc: text stands on model alone }]
         storage:
           list-mode: lax
           files: ["**/internal/index/**", "**/internal/store/**", "**/internal/cache/**", "**/internal/redisclient/**", "!$test"]
@@ -51,6 +56,7 @@ linters:
             - github.com/nearbydb/nearby/internal/model
             - github.com/nearbydb/nearby/internal/query
             - github.com/nearbydb/nearby/internal/redisclient
+            - github.com/nearbydb/nearby/internal/text
           deny: [{ pkg: github.com/nearbydb/nearby, desc: storage knows no feature }]
         catalog:
           list-mode: lax

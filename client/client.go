@@ -33,7 +33,7 @@ type Client struct {
 	url, key string
 }
 
-// New returns a client of the server at a URL. key may be empty if the server has no login.
+// New returns a client of the server at a URL. key is an API key or an end user's token, and may be empty if the server has no login.
 func New(serverURL, key string) *Client {
 	if !strings.Contains(serverURL, "://") {
 		serverURL = "http://" + serverURL
@@ -53,7 +53,12 @@ func (e *Error) Error() string { return e.Detail }
 
 // Ready returns nil if the server will answer searches.
 func (c *Client) Ready(ctx context.Context) error {
-	_, _, err := call[none](ctx, c, request{method: http.MethodGet, path: "/readyz"})
+	return c.do(ctx, http.MethodGet, "/readyz", nil)
+}
+
+// do makes a request that has no body, and whose reply holds nothing of interest.
+func (c *Client) do(ctx context.Context, method, path string, query url.Values) error {
+	_, _, err := call[none](ctx, c, request{method: method, path: path, query: query})
 	return err
 }
 

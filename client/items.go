@@ -22,7 +22,9 @@ type Item struct {
 	// Position is nil for an item that has none.
 	*Position
 	// Alt is the height in metres.
-	Alt    *float64         `json:"alt,omitempty"`
+	Alt *float64 `json:"alt,omitempty"`
+	// Parent is the id of an item of the parent collection. A place without a position stands where that does.
+	Parent string           `json:"parent,omitempty"`
 	Tags   []string         `json:"tags,omitzero"`
 	Fields map[string]Value `json:"fields,omitempty"`
 	// Data is any JSON. It is not indexed.
@@ -63,6 +65,10 @@ type Settings struct {
 	Kind string `json:"kind,omitempty"`
 	// Persist, if false, keeps a live collection's positions in the index only.
 	Persist *bool `json:"persist,omitempty"`
+	// Parent is the collection that holds its items' parents.
+	Parent string `json:"parent,omitempty"`
+	// Public, if true, lets every end user read it.
+	Public *bool `json:"public,omitempty"`
 }
 
 // PutCollection makes a collection, or changes its settings.
@@ -79,9 +85,7 @@ func (c *Client) Collection(ctx context.Context, name string) (Collection, error
 
 // DeleteCollection deletes a collection. Unless cascade is set, it must be empty.
 func (c *Client) DeleteCollection(ctx context.Context, name string, cascade bool) error {
-	query := url.Values{"cascade": {strconv.FormatBool(cascade)}}
-	_, _, err := call[none](ctx, c, request{method: http.MethodDelete, path: collectionPath(name), query: query})
-	return err
+	return c.do(ctx, http.MethodDelete, collectionPath(name), url.Values{"cascade": {strconv.FormatBool(cascade)}})
 }
 
 // Get reads an item.
@@ -98,10 +102,14 @@ func (c *Client) Put(ctx context.Context, collection string, item Item) (Item, e
 	return stored, err
 }
 
-// Delete deletes an item.
+// Delete deletes an item that has no children.
 func (c *Client) Delete(ctx context.Context, collection, id string) error {
-	_, _, err := call[none](ctx, c, request{method: http.MethodDelete, path: itemPath(collection, id)})
-	return err
+	return c.do(ctx, http.MethodDelete, itemPath(collection, id), nil)
+}
+
+// DeleteAllUnder deletes an item with its descendants.
+func (c *Client) DeleteAllUnder(ctx context.Context, collection, id string) error {
+	return c.do(ctx, http.MethodDelete, itemPath(collection, id), url.Values{"cascade": {"true"}})
 }
 
 // Merge makes or changes up to 10,000 items, all or none. What an item leaves at zero is kept.

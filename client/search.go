@@ -22,6 +22,8 @@ type Search struct {
 	Within json.RawMessage `json:"within,omitempty"`
 	Tags   []string        `json:"tag,omitempty"`
 	Filter string          `json:"filter,omitempty"`
+	// Q is words that must all occur in the name or tags.
+	Q string `json:"q,omitempty"`
 
 	Sort   string `json:"sort,omitempty"`
 	Rank   string `json:"rank,omitempty"`

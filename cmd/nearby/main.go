@@ -16,6 +16,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Import  importCommand  `cmd:"" help:"Merge the rows of a CSV file into a collection."`
 	Search  searchCommand  `cmd:"" help:"Search a collection."`
+	Keys    keysCommand    `cmd:"" help:"Make, list and revoke API keys."`
 	Check   checkCommand   `cmd:"" help:"Compare the index with the database."`
 	Copy    copyCommand    `cmd:"" help:"Copy a data folder to PostgreSQL or MySQL."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -27,6 +27,7 @@ type searchCommand struct {
 	Within string   `placeholder:"GEOJSON" help:"A Polygon or MultiPolygon to look in, or a file that holds one."`
 	Tag    []string `sep:"none" help:"A tag that items must have. Repeatable."`
 	Filter string   `placeholder:"EXPR" help:"A condition, such as 'rating > 4 AND open = true'."`
+	Q      string   `placeholder:"WORDS" short:"q" help:"Words that must all occur in the name or tags. Chinese matches by pinyin too."`
 
 	Sort   string `placeholder:"KEYS" help:"Keys in order, with - for descending, such as -rating,distance."`
 	Rank   string `placeholder:"SUM" help:"Instead of --sort, a weighted sum, such as 'rating - 0.5*km'."`
@@ -54,10 +55,7 @@ func (c *searchCommand) Run(ctx context.Context) error {
 		return c.explain(err)
 	}
 	if c.JSON {
-		out := json.NewEncoder(os.Stdout)
-		out.SetEscapeHTML(false)
-		out.SetIndent("", "  ")
-		return out.Encode(result)
+		return printJSON(result)
 	}
 	for _, warning := range result.Warnings {
 		fmt.Fprintln(os.Stderr, "warning:", warning)
@@ -66,9 +64,16 @@ func (c *searchCommand) Run(ctx context.Context) error {
 	return err
 }
 
+func printJSON[T any](v T) error {
+	out := json.NewEncoder(os.Stdout)
+	out.SetEscapeHTML(false)
+	out.SetIndent("", "  ")
+	return out.Encode(v)
+}
+
 func (c *searchCommand) search() (client.Search, error) {
 	s := client.Search{
-		In: c.Collections, From: c.From, Alt: c.Alt, Model: c.Model, Radius: c.Radius, Tags: c.Tag, Filter: c.Filter,
+		In: c.Collections, From: c.From, Alt: c.Alt, Model: c.Model, Radius: c.Radius, Tags: c.Tag, Filter: c.Filter, Q: c.Q,
 		Sort: c.Sort, Rank: c.Rank, Limit: c.Limit, Cursor: c.Cursor, Seed: c.Seed,
 		Count: c.Count, Facets: c.Facets, Include: c.Include, MaxAge: c.MaxAge, Within: []byte(c.Within),
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/demo"
 	"github.com/nearbydb/nearby/internal/redisclient"
 	"github.com/nearbydb/nearby/internal/server"
@@ -21,8 +22,16 @@ type serveCommand struct {
 	Data      string   `default:"./nearby-data" help:"The folder that holds the database."`
 	HTTP      string   `default:"127.0.0.1:7380" help:"Where to listen for HTTP."`
 	RESP      string   `default:"127.0.0.1:7379" help:"Where to listen for Redis's protocol. Empty for nowhere."`
-	AdminKey  string   `placeholder:"KEY" help:"The key that callers must present. Without one, only this machine can connect."`
 	MaxImport byteSize `default:"8GiB" help:"The largest file to import, unpacked."`
+
+	AdminKey    string `group:"Access" placeholder:"KEY" help:"The key that may do everything. Without one there is no login, and only this machine can connect."`
+	JWTSecret   string `group:"Access" placeholder:"SECRET" help:"Take end users' tokens that are signed with this secret."`
+	JWKSURL     string `group:"Access" name:"jwks-url" placeholder:"URL" help:"Take end users' tokens that are signed with a key published here."`
+	JWTIssuer   string `group:"Access" placeholder:"ISS" help:"The issuer that a token must name."`
+	JWTAudience string `group:"Access" placeholder:"AUD" help:"The audience that a token must name."`
+	RateLimit   int    `group:"Access" placeholder:"N" help:"The requests a second that each API key or end user may make of this node. By default, any number."`
+	TLSCert     string `group:"Access" placeholder:"FILE" help:"A certificate chain in PEM. With it, both ports speak only TLS."`
+	TLSKey      string `group:"Access" placeholder:"FILE" help:"The certificate's private key."`
 
 	DB              string `group:"Scaling out" placeholder:"URL" help:"A postgres:// or mysql:// database, in place of the data folder."`
 	Redis           string `group:"Scaling out" placeholder:"URL" help:"A redis:// or rediss:// server or cluster that holds the index, for any number of nodes."`
@@ -49,9 +58,13 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	config := server.Config{
-		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, AdminKey: c.AdminKey, MaxImportBytes: int64(c.MaxImport),
+		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxImportBytes: int64(c.MaxImport),
 		Files: c.Files, Demo: c.Demo, Version: version(), Log: log,
 		DB: c.DB, Redis: redisclient.Config{URL: c.Redis, CAFile: c.RedisCA, Prefix: c.RedisPrefix}, RedisPartitions: c.RedisPartitions,
+		Access: access.Config{
+			AdminKey: c.AdminKey, RateLimit: c.RateLimit,
+			Tokens: access.TokenConfig{Secret: c.JWTSecret, JWKSURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience},
+		},
 	}
 	if c.Demo {
 		config.DataDir = filepath.Join(c.Data, "demo")

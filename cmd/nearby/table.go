@@ -18,12 +18,14 @@ const (
 	facetsListed = 15
 )
 
-type column struct {
+type column[Row any] struct {
 	title      string
-	cell       func(*client.Hit) string
+	cell       func(*Row) string
 	rightAlign bool
 	whole      bool // never cut short
 }
+
+type hitColumn = column[client.Hit]
 
 // formatResult lays a result out for a terminal.
 func formatResult(r *client.Result, severalCollections bool) string {
@@ -52,16 +54,17 @@ func formatResult(r *client.Result, severalCollections bool) string {
 	return out.String()
 }
 
-func hitColumns(hits []client.Hit, severalCollections bool) []column {
-	var columns []column
+func hitColumns(hits []client.Hit, severalCollections bool) []hitColumn {
+	var columns []hitColumn
 	if severalCollections {
-		columns = append(columns, column{title: "collection", cell: func(h *client.Hit) string { return h.Collection }})
+		columns = append(columns, hitColumn{title: "collection", cell: func(h *client.Hit) string { return h.Collection }})
 	}
 	columns = append(columns,
-		column{title: "id", cell: func(h *client.Hit) string { return h.ID }, whole: true},
-		column{title: "name", cell: func(h *client.Hit) string { return h.Name }},
-		column{title: "distance", cell: formatDistance, rightAlign: true},
-		column{title: "score", cell: formatScore, rightAlign: true},
+		hitColumn{title: "id", cell: func(h *client.Hit) string { return h.ID }, whole: true},
+		hitColumn{title: "name", cell: func(h *client.Hit) string { return h.Name }},
+		hitColumn{title: "parent", cell: func(h *client.Hit) string { return h.Parent }, whole: true},
+		hitColumn{title: "distance", cell: formatDistance, rightAlign: true},
+		hitColumn{title: "score", cell: formatScore, rightAlign: true},
 	)
 	allNumbers := map[string]bool{}
 	for _, h := range hits {
@@ -72,12 +75,12 @@ func hitColumns(hits []client.Hit, severalCollections bool) []column {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(allNumbers)) {
-		columns = append(columns, column{title: name, cell: func(h *client.Hit) string { return h.Fields[name].String() }, rightAlign: allNumbers[name]})
+		columns = append(columns, hitColumn{title: name, cell: func(h *client.Hit) string { return h.Fields[name].String() }, rightAlign: allNumbers[name]})
 	}
 	return append(columns,
-		column{title: "tags", cell: func(h *client.Hit) string { return strings.Join(h.Tags, ", ") }},
-		column{title: "lon, lat", cell: formatPosition},
-		column{title: "data", cell: func(h *client.Hit) string { return string(h.Data) }},
+		hitColumn{title: "tags", cell: func(h *client.Hit) string { return strings.Join(h.Tags, ", ") }},
+		hitColumn{title: "lon, lat", cell: formatPosition},
+		hitColumn{title: "data", cell: func(h *client.Hit) string { return string(h.Data) }},
 	)
 }
 
@@ -106,13 +109,13 @@ func formatPosition(h *client.Hit) string {
 	return client.Number(h.Lon).String() + ", " + client.Number(h.Lat).String()
 }
 
-// writeTable writes a line of titles and one for each hit. It leaves out the columns that are empty.
-func writeTable(out *strings.Builder, columns []column, hits []client.Hit) {
-	lines := make([]string, 1+len(hits))
+// writeTable writes a line of titles and one for each row. It leaves out the columns that are empty.
+func writeTable[Row any](out *strings.Builder, columns []column[Row], rows []Row) {
+	lines := make([]string, 1+len(rows))
 	for _, c := range columns {
 		cells, width := []string{printable(c.title)}, 0
-		for i := range hits {
-			cell := printable(c.cell(&hits[i]))
+		for i := range rows {
+			cell := printable(c.cell(&rows[i]))
 			if !c.whole {
 				cell = runewidth.Truncate(cell, widestCell, "…")
 			}

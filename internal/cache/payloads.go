@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -26,8 +25,6 @@ var (
 const (
 	day         = 24 * time.Hour
 	longestLife = 30 * day
-	// cacheTime is how long a request waits for the cache before it does without.
-	cacheTime = 500 * time.Millisecond
 )
 
 // seconds draws an extension. It is random, so that payloads that came together do not expire together.
@@ -35,25 +32,16 @@ func (u Use) seconds() string {
 	return strconv.Itoa(int((time.Duration(u.least)*day + rand.N(time.Duration(u.most-u.least)*day)).Seconds()))
 }
 
-// Payloads caches items' payloads in Redis, for longer the more they are used. Each is stored with its item's
-// version, and given only to a caller who names that, so none is ever stale. A failure is just a miss.
-type Payloads struct {
-	client  *redisclient.Client
-	lineage func() uint64
-}
+// Payloads caches items' payloads in Redis, for longer the more they are used.
+type Payloads struct{ versioned }
 
 // NewPayloads returns the cache. lineage must change whenever versions may be used over again.
 func NewPayloads(client *redisclient.Client, lineage func() uint64) *Payloads {
-	return &Payloads{client, lineage}
+	return &Payloads{versioned{client, lineage}}
 }
 
 func (p *Payloads) key(c model.CollectionID, id string) string {
-	hash := sha256.Sum256([]byte(id))
-	return fmt.Sprintf("%sdata:%d:%x", p.client.Prefix, c, hash[:12])
-}
-
-func (p *Payloads) label(version model.Version) string {
-	return fmt.Sprintf("%x %x ", p.lineage(), version)
+	return p.keyIn(fmt.Sprint("data:", c), id)
 }
 
 var getPayload = redisclient.NewScript(`
@@ -67,12 +55,12 @@ end`)
 func (p *Payloads) Get(ctx context.Context, c model.CollectionID, entries []model.Entry, use Use) map[string]model.Item {
 	calls, longest := make([]redisclient.Call, len(entries)), strconv.Itoa(int(longestLife.Seconds()))
 	for i, e := range entries {
-		calls[i] = getPayload.Call([]string{p.key(c, e.ID)}, p.label(e.Version), use.seconds(), longest)
+		calls[i] = getPayload.Call([]string{p.key(c, e.ID)}, p.label(uint64(e.Version)), use.seconds(), longest)
 	}
 	found := map[string]model.Item{}
-	for i, reply := range p.try(ctx, calls) {
+	for i, reply := range p.try(ctx, calls...) {
 		item := model.Item{Entry: entries[i]}
-		if data, ok := strings.CutPrefix(reply.Text(), p.label(item.Version)); ok {
+		if data, ok := strings.CutPrefix(reply.Text(), p.label(uint64(item.Version))); ok {
 			if data != "" {
 				item.Data = []byte(data)
 			}
@@ -86,9 +74,9 @@ func (p *Payloads) Get(ctx context.Context, c model.CollectionID, entries []mode
 func (p *Payloads) Put(ctx context.Context, c model.CollectionID, items []model.Item) {
 	calls := make([]redisclient.Call, len(items))
 	for i, item := range items {
-		calls[i] = redisclient.Command("SET", p.key(c, item.ID), p.label(item.Version)+string(item.Data), "EX", filled.seconds())
+		calls[i] = redisclient.Command("SET", p.key(c, item.ID), p.label(uint64(item.Version))+string(item.Data), "EX", filled.seconds())
 	}
-	p.try(ctx, calls)
+	p.try(ctx, calls...)
 }
 
 // Forget frees the room of payloads that were deleted.
@@ -97,15 +85,5 @@ func (p *Payloads) Forget(ctx context.Context, c model.CollectionID, ids []strin
 	for i, id := range ids {
 		calls[i] = redisclient.Command("UNLINK", p.key(c, id))
 	}
-	p.try(ctx, calls)
-}
-
-func (p *Payloads) try(ctx context.Context, calls []redisclient.Call) []redisclient.Reply {
-	if len(calls) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, cacheTime)
-	defer cancel()
-	replies, _ := p.client.Do(ctx, calls...)
-	return replies
+	p.try(ctx, calls...)
 }

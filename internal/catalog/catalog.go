@@ -29,6 +29,8 @@ type Catalog struct {
 	now      func() time.Time
 	log      *slog.Logger
 
+	dependents []Dependent
+
 	identity string // of the database, if it is remote
 	registry *registry
 	outbox   outbox

@@ -95,14 +95,14 @@ func (r *rig) merge(patches ...model.Patch) Outcome {
 
 func (r *rig) delete(id string) Outcome {
 	r.t.Helper()
-	outcome, err := r.Delete(r.t.Context(), "shops", id, Guard{})
+	outcome, err := r.Delete(r.t.Context(), "shops", id, Guard{}, nil)
 	r.check(err)
 	return outcome
 }
 
 func (r *rig) stored() []model.Item {
 	r.t.Helper()
-	items, _, err := r.Items(r.t.Context(), r.shops(), "", math.MaxInt32)
+	items, _, err := r.Items(r.t.Context(), r.shops(), nil, "", math.MaxInt32)
 	r.check(err)
 	return items
 }

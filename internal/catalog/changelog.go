@@ -99,7 +99,7 @@ func (c *Catalog) replay(ctx context.Context, entry logEntry) error {
 	for i := range changes {
 		ids[i] = changes[i].ID
 	}
-	entries, err := readEntries(ctx, c.db, entry.collection, ids)
+	entries, err := ReadEntries(ctx, c.db, entry.collection, ids)
 	if err != nil {
 		return err
 	}

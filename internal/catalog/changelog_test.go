@@ -110,13 +110,13 @@ func TestADeletedCollectionIsSwept(t *testing.T) {
 			_, _, err := r.PutCollection(t.Context(), "shops", Settings{})
 			r.check(err)
 			same(t, "items under the same name", len(r.stored())+len(r.indexed()), 0)
-			same(t, "the old field is known", r.HasHadField("rating", r.shops(), old), false)
+			same(t, "the old field is known", r.HasHadField("rating", r.shops()) || r.HasHadField("rating", old), false)
 			r.merge(shop("1", "New"))
 
 			r.settle()
 			same(t, "found", r.names(), map[string]string{"1": "New"})
 			same(t, "rows", []int{r.rows("items"), r.rows("payloads"), r.rows("fields")}, []int{1, 1, 1})
-			if _, err := r.Count(t.Context(), old); !model.NotFound.Has(err) {
+			if _, err := r.Count(t.Context(), old, nil); !model.NotFound.Has(err) {
 				t.Errorf("the index still has the old collection: %v", err)
 			}
 		})
@@ -138,7 +138,7 @@ func TestConcurrentWritersLeaveTheIndexInStep(t *testing.T) {
 				case 1:
 					_, _, err = r.Patch(t.Context(), "shops", pick(), Guard{})
 				case 2:
-					_, err = r.Delete(t.Context(), "shops", pick().ID, Guard{})
+					_, err = r.Delete(t.Context(), "shops", pick().ID, Guard{}, nil)
 				case 3:
 					_, err = r.Merge(t.Context(), "shops", []model.Patch{pick(), pick(), pick()})
 				case 4:

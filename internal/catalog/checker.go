@@ -128,7 +128,7 @@ func (k *checker) indexed(ctx context.Context, ids []string) (map[string]model.E
 }
 
 func (k *checker) stored(ctx context.Context, q store.Querier, ids []string) (map[string]model.Entry, error) {
-	found, err := readEntries(ctx, q, k.collection.ID, ids)
+	found, err := ReadEntries(ctx, q, k.collection.ID, ids)
 	if err != nil || k.collection.Kind != model.Live {
 		return found, err
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -32,10 +33,8 @@ func (c *Catalog) Import(ctx context.Context, name string, patches iter.Seq2[mod
 				return err
 			}
 		}
-		if _, err = applyPatches(part, old, blameID(part)); err != nil {
-			return err
-		}
-		return ctx.Err()
+		edits, err := applyPatches(part, old, blameID(part))
+		return cmp.Or(err, joinParents(ctx, c.db, existing, edits, blameParent(part, blameID(part))), ctx.Err())
 	})
 	if err != nil {
 		return total, err

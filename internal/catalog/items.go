@@ -35,8 +35,8 @@ func (c *Catalog) Put(ctx context.Context, collection string, p model.Patch, gua
 	if err != nil {
 		return model.Item{}, Outcome{}, err
 	}
-	w := write{Catalog: c}
-	err = w.run(ctx, 1, func(ctx context.Context) error {
+	w, edits := write{Catalog: c}, []edit{{Item: item}}
+	err = w.run(ctx, func(ctx context.Context) error {
 		if err := w.openOrCreate(ctx, collection, model.Places); err != nil {
 			return err
 		}
@@ -45,42 +45,35 @@ func (c *Catalog) Put(ctx context.Context, collection string, p model.Patch, gua
 		if err = cmp.Or(err, guard.check(old)); err != nil {
 			return err
 		}
-		if item.Position.Set {
-			w.place(p.ID, item.Position)
-		} else if w.collection.Kind == model.Live {
-			item.Position = old.Position
+		edits[0].old, edits[0].moves = old, item.Position.Set
+		if w.collection.Kind == model.Live && !item.Position.Set {
+			edits[0].Position = old.Position
 		}
-		item = w.put(item, old)
-		return nil
+		return w.save(ctx, edits)
+	})
+	return edits[0].Item, w.outcome, err
+}
+
+// Patch changes an item that exists.
+func (c *Catalog) Patch(ctx context.Context, collection string, p model.Patch, guard Guard) (model.Item, Outcome, error) {
+	w := write{Catalog: c}
+	item, err := w.alter(ctx, collection, p.ID, guard, func(old model.Item) (edit, error) {
+		item, err := p.Apply(old)
+		return edit{Item: item, old: old, moves: p.Moves()}, err
 	})
 	return item, w.outcome, err
 }
 
-// Patch changes an item that exists.
-func (c *Catalog) Patch(ctx context.Context, collection string, p model.Patch, guard Guard) (item model.Item, _ Outcome, _ error) {
-	outcome, err := c.alter(ctx, collection, p.ID, guard, func(w *write, old model.Item) (err error) {
-		if item, err = p.Apply(old); err != nil {
-			return err
-		}
-		if item = w.put(item, old); p.Moves() {
-			w.place(item.ID, item.Position)
-		}
-		return nil
-	})
-	return item, outcome, err
+// Delete removes an item that exists. Its descendants go with it if cascade agrees for their collections, which nil never does.
+func (c *Catalog) Delete(ctx context.Context, collection, id string, guard Guard, cascade func(model.Collection) error) (Outcome, error) {
+	w := write{Catalog: c, cascade: cascade}
+	_, err := w.alter(ctx, collection, id, guard, func(old model.Item) (edit, error) { return deletion(old), nil })
+	return w.outcome, err
 }
 
-// Delete removes an item that exists.
-func (c *Catalog) Delete(ctx context.Context, collection, id string, guard Guard) (Outcome, error) {
-	return c.alter(ctx, collection, id, guard, func(w *write, old model.Item) error {
-		w.delete(old)
-		return nil
-	})
-}
-
-func (c *Catalog) alter(ctx context.Context, collection, id string, guard Guard, stage func(*write, model.Item) error) (Outcome, error) {
-	w := write{Catalog: c}
-	err := w.run(ctx, 1, func(ctx context.Context) error {
+func (w *write) alter(ctx context.Context, collection, id string, guard Guard, change func(old model.Item) (edit, error)) (model.Item, error) {
+	edits := make([]edit, 1)
+	err := w.run(ctx, func(ctx context.Context) error {
 		if err := w.open(ctx, collection); err != nil {
 			return err
 		}
@@ -88,9 +81,12 @@ func (c *Catalog) alter(ctx context.Context, collection, id string, guard Guard,
 		if err = cmp.Or(err, guard.check(old)); err != nil {
 			return err
 		}
-		return stage(&w, old)
+		if edits[0], err = change(old); err != nil {
+			return err
+		}
+		return w.save(ctx, edits)
 	})
-	return w.outcome, err
+	return edits[0].Item, err
 }
 
 // Merge applies patches in order, all or none. It creates the items, and the collection, that do not exist.
@@ -100,8 +96,8 @@ func (c *Catalog) Merge(ctx context.Context, collection string, patches []model.
 
 // merge is Merge, with blame to name a patch that fails.
 func (c *Catalog) merge(ctx context.Context, collection string, patches []model.Patch, blame func(int) string) (Outcome, error) {
-	w := write{Catalog: c}
-	err := w.run(ctx, len(patches), func(ctx context.Context) error {
+	w := write{Catalog: c, blame: blameParent(patches, blame)}
+	err := w.run(ctx, func(ctx context.Context) error {
 		if err := w.openOrCreate(ctx, collection, model.Places); err != nil {
 			return err
 		}
@@ -109,19 +105,24 @@ func (c *Catalog) merge(ctx context.Context, collection string, patches []model.
 		if err != nil {
 			return err
 		}
-		items, err := applyPatches(patches, old, blame)
-		moved := map[string]bool{}
-		for i := 0; i < len(patches) && w.collection.Kind == model.Live; i++ {
-			moved[patches[i].ID] = moved[patches[i].ID] || patches[i].Moves()
+		edits, err := applyPatches(patches, old, blame)
+		if err != nil {
+			return err
 		}
-		for _, item := range items {
-			if w.put(item, old[item.ID]); moved[item.ID] {
-				w.place(item.ID, item.Position)
-			}
-		}
-		return err
+		return w.save(ctx, edits)
 	})
 	return w.outcome, err
+}
+
+// blameParent names an item by the patch that gave it its parent.
+func blameParent(patches []model.Patch, blame func(int) string) func(id string) string {
+	return func(id string) string {
+		i := len(patches) - 1
+		for i > 0 && (patches[i].ID != id || !patches[i].Parent.Set) {
+			i--
+		}
+		return blame(i)
+	}
 }
 
 func idsOf(patches []model.Patch) []string {
@@ -132,19 +133,20 @@ func idsOf(patches []model.Patch) []string {
 	return ids
 }
 
-// applyPatches returns the items that patches make of the old ones, each once, in the order of their first mention.
-func applyPatches(patches []model.Patch, old map[string]model.Item, blame func(int) string) ([]model.Item, error) {
-	items, places := make([]model.Item, 0, len(patches)), make(map[string]int, len(patches))
+// applyPatches returns what patches make of the old items: an edit for each, in the order of their first mention.
+func applyPatches(patches []model.Patch, old map[string]model.Item, blame func(int) string) (edits []edit, err error) {
+	edits, places := make([]edit, 0, len(patches)), make(map[string]int, len(patches))
 	for i := range patches {
 		p := &patches[i]
 		at, repeated := places[p.ID]
 		if !repeated {
-			at, places[p.ID], items = len(items), len(items), append(items, old[p.ID])
+			at, places[p.ID], edits = len(edits), len(edits), append(edits, edit{Item: old[p.ID], old: old[p.ID]})
 		}
-		var err error
-		if items[at], err = p.Apply(items[at]); err != nil {
+		e := &edits[at]
+		if e.Item, err = p.Apply(e.Item); err != nil {
 			return nil, model.InField(blame(i), err)
 		}
+		e.moves = e.moves || p.Moves()
 	}
-	return items, nil
+	return edits, nil
 }

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"iter"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/nearbydb/nearby/internal/model"
@@ -45,7 +47,7 @@ func TestADeletedItemLeavesNothingToItsSuccessor(t *testing.T) {
 	r := newRig(t)
 	r.merge(shop("a", "Ant"))
 	r.delete("a")
-	_, err := r.Delete(t.Context(), "shops", "a", Guard{})
+	_, err := r.Delete(t.Context(), "shops", "a", Guard{}, nil)
 	refused(t, err, model.NotFound, `collection "shops" has no item "a"`)
 	_, _, err = r.Patch(t.Context(), "shops", shop("a", "Ape"), Guard{})
 	refused(t, err, model.NotFound, `collection "shops" has no item "a"`)
@@ -68,7 +70,7 @@ func TestGuards(t *testing.T) {
 	refused(t, err, model.Stale, "the item does not exist")
 	_, _, err = r.Patch(t.Context(), "shops", shop("a", "Ape"), stale)
 	refused(t, err, model.Stale, changed)
-	_, err = r.Delete(t.Context(), "shops", "a", stale)
+	_, err = r.Delete(t.Context(), "shops", "a", stale, nil)
 	refused(t, err, model.Stale, changed)
 	same(t, "stored after the refusals", r.stored(), before)
 	same(t, "collections after the refusals", r.rows("collections"), 1)
@@ -133,7 +135,7 @@ func TestItemsArePagedByTheBytesOfTheirIDs(t *testing.T) {
 	r.merge(shop("a ", ""), shop("a", ""), shop("A", ""), shop("a\x00b", ""))
 	var pages [][]string
 	for after, more := "", true; more; {
-		items, remain, err := r.Items(t.Context(), r.shops(), after, 2)
+		items, remain, err := r.Items(t.Context(), r.shops(), nil, after, 2)
 		r.check(err)
 		var page []string
 		for _, item := range items {
@@ -153,8 +155,9 @@ func TestACollectionIsMadeOnceAndDeletedWithCare(t *testing.T) {
 	empty, created, err := r.PutCollection(t.Context(), "Shops", Settings{})
 	r.check(err)
 	same(t, "another collection is new", created, true)
-	listed, err := r.Collections(t.Context(), "", 10)
+	listed, err := r.All(t.Context())
 	r.check(err)
+	slices.SortFunc(listed, func(a, b model.Collection) int { return strings.Compare(a.Name, b.Name) })
 	same(t, "listed", listed, []model.Collection{empty, again})
 
 	refused(t, r.DeleteCollection(t.Context(), "shops", false), model.Conflict,

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,7 +16,7 @@ func (c *Catalog) Place(ctx context.Context, collection model.Collection, report
 		ids[i] = reports[i].ID
 	}
 	w := write{Catalog: c}
-	err := w.run(ctx, len(reports), func(ctx context.Context) error {
+	err := w.run(ctx, func(ctx context.Context) error {
 		if err := w.reopen(ctx, collection); err != nil {
 			return err
 		}
@@ -28,17 +29,19 @@ func (c *Catalog) Place(ctx context.Context, collection model.Collection, report
 				item = old[r.ID]
 			}
 			if r.Decide(item.Position, 0); r.Applied {
-				item.ID, item.Position = r.ID, r.Position
+				item.ID = r.ID
+				item.MoveTo(r.Position)
 				moved[r.ID] = item
 			}
 		}
+		var edits []edit
 		for _, id := range ids {
 			if item, ok := moved[id]; ok {
 				delete(moved, id)
-				w.put(item, old[id])
+				edits = append(edits, edit{Item: item, old: old[id]})
 			}
 		}
-		return err
+		return cmp.Or(err, w.save(ctx, edits))
 	})
 	return w.outcome, err
 }
@@ -54,18 +57,19 @@ func (c *Catalog) DeletePlaced(ctx context.Context, collection model.Collection,
 		return c.forget(ctx, collection, ids)
 	}
 	w := write{Catalog: c}
-	return deleted, w.run(ctx, len(ids), func(ctx context.Context) error {
+	return deleted, w.run(ctx, func(ctx context.Context) error {
 		if err := w.reopen(ctx, collection); err != nil {
 			return err
 		}
 		old, err := w.wholeItems(ctx, w.tx, w.collection, ids)
+		var edits []edit
 		for i, id := range ids {
 			if deleted[i] = old[id].Position.Set; deleted[i] {
-				w.delete(old[id])
+				edits = append(edits, deletion(old[id]))
 				delete(old, id)
 			}
 		}
-		return err
+		return cmp.Or(err, w.save(ctx, edits))
 	})
 }
 

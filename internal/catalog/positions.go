@@ -100,25 +100,30 @@ func scanPosition(row *sql.Rows) (r index.Row, err error) {
 
 // movePositions carries out the reports that a write staged. It comes last, since a rollback cannot undo it.
 func (w *write) movePositions(ctx context.Context) error {
-	if len(w.reports) == 0 {
-		return nil
+	for _, s := range w.sheets {
+		if len(s.reports) == 0 {
+			continue
+		}
+		if err := w.index.Move(ctx, s.collection, s.reports); err != nil {
+			return err
+		}
+		w.stampAtCommit(w.tx)
+		fixes := make([]index.Fix, len(s.reports))
+		for i := range s.reports {
+			fixes[i] = s.reports[i].Fix
+		}
+		if err := storeFixes(ctx, w.tx, s.collection, fixes); err != nil {
+			return err
+		}
 	}
-	if err := w.index.Move(ctx, w.collection, w.reports); err != nil {
-		return err
-	}
-	w.stampAtCommit(w.tx)
-	fixes := make([]index.Fix, len(w.reports))
-	for i := range w.reports {
-		fixes[i] = w.reports[i].Fix
-	}
-	return storeFixes(ctx, w.tx, w.collection, fixes)
+	return nil
 }
 
 // persistPositions stores, a part at a time, the positions that a collection gathered while it was fleeting.
 func (c *Catalog) persistPositions(ctx context.Context, collection model.Collection) error {
 	for cursor := uint64(0); ; {
 		w := write{Catalog: c}
-		err := w.run(ctx, 0, func(ctx context.Context) error {
+		err := w.run(ctx, func(ctx context.Context) error {
 			if err := w.reopen(ctx, collection); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/nearbydb/nearby/internal/cache"
@@ -25,7 +26,7 @@ func (c *Catalog) Item(ctx context.Context, collection model.Collection, id stri
 		return c.wholeItem(ctx, c.db, collection, id)
 	}
 	items := map[string]model.Item{}
-	entries, err := readEntries(ctx, c.db, collection.ID, []string{id})
+	entries, err := ReadEntries(ctx, c.db, collection.ID, []string{id})
 	if entry, ok := entries[id]; ok && err == nil {
 		items, err = c.withPayloads(ctx, collection, []model.Entry{entry}, cache.Opened)
 	}
@@ -41,10 +42,10 @@ func (c *Catalog) ItemsByID(ctx context.Context, collection model.Collection, id
 }
 
 // Items returns the items whose ids come after the given one, in the order of their bytes, and
-// whether more remain. It stops at limit items, or sooner if they are large.
-func (c *Catalog) Items(ctx context.Context, collection model.Collection, after string, limit int) (items []model.Item, more bool, err error) {
-	if collection.Kind == model.Live {
-		return c.liveItems(ctx, collection, after, limit)
+// whether more remain. It stops at limit items, or sooner if they are large. The filter may be nil.
+func (c *Catalog) Items(ctx context.Context, collection model.Collection, only *query.Filter, after string, limit int) (items []model.Item, more bool, err error) {
+	if collection.Kind == model.Live || only != nil {
+		return c.indexedItems(ctx, collection, only, after, limit)
 	}
 	size, errFull := 0, errors.New("the page is full")
 	scan := scanItems(func(item model.Item) { items, size = append(items, item), size+len(item.Attrs)+len(item.Data) })
@@ -61,10 +62,10 @@ func (c *Catalog) Items(ctx context.Context, collection model.Collection, after 
 	return items, false, err
 }
 
-// liveItems is Items by way of the index, since SQL may not have heard of a live item yet.
-func (c *Catalog) liveItems(ctx context.Context, collection model.Collection, after string, limit int) (items []model.Item, more bool, err error) {
-	last := query.Mark{Keys: []model.Value{model.TextValue(after)}, ID: after, Collection: collection.ID}
-	hits, err := c.index.Search(ctx, collection, &query.Search{Order: query.ByID(), After: &last, Limit: limit + 1}, nil)
+// indexedItems is Items by way of the index, since SQL cannot filter, and may not have heard of a live item yet.
+func (c *Catalog) indexedItems(ctx context.Context, collection model.Collection, only *query.Filter, after string, limit int) (items []model.Item, more bool, err error) {
+	last := query.Mark{Keys: []model.Value{model.TextValue(after)}, Created: math.MaxUint64}
+	hits, err := c.index.Search(ctx, collection, &query.Search{Selection: query.Selection{Filter: only}, Order: query.ByID(), After: &last, Limit: limit + 1}, nil)
 	if err != nil {
 		return nil, false, err
 	}
@@ -148,8 +149,8 @@ func scanItems(found func(model.Item)) func(*sql.Rows) error {
 
 const selectEntries = "SELECT entry FROM items WHERE collection_id = ? AND "
 
-// readEntries is readItems without the payloads.
-func readEntries(ctx context.Context, q store.Querier, collection model.CollectionID, ids []string) (map[string]model.Entry, error) {
+// ReadEntries returns those of the items that have a row, without their payloads. That of a live item lacks its position.
+func ReadEntries(ctx context.Context, q store.Querier, collection model.CollectionID, ids []string) (map[string]model.Entry, error) {
 	found := map[string]model.Entry{}
 	return found, store.EachOf(ctx, q, selectEntries+"id", store.Args{collection}, ids, func(row *sql.Rows) error {
 		r, err := scanEntry(row)

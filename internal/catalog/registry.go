@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,8 +57,8 @@ func (w *write) amend(ctx context.Context, change func(*roster)) error {
 	return err
 }
 
-// refresh brings the registry up to date with every change that has been acknowledged, by any node.
-func (c *Catalog) refresh(ctx context.Context) (err error) {
+// Refresh brings the registry up to date with every change that has been acknowledged, by any node.
+func (c *Catalog) Refresh(ctx context.Context) (err error) {
 	latest := c.registry.committed.Load()
 	if c.shared != nil {
 		if latest, err = c.shared.Epoch(ctx); err != nil {
@@ -165,7 +164,7 @@ func (r *registry) ended(now model.Instant) []model.Collection {
 
 // All returns every collection, in no order.
 func (c *Catalog) All(ctx context.Context) ([]model.Collection, error) {
-	if err := c.refresh(ctx); err != nil {
+	if err := c.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	now := c.instant()
@@ -174,30 +173,14 @@ func (c *Catalog) All(ctx context.Context) ([]model.Collection, error) {
 
 // Collection returns the collection of a name.
 func (c *Catalog) Collection(ctx context.Context, name string) (model.Collection, error) {
-	if err := c.refresh(ctx); err != nil {
+	if err := c.Refresh(ctx); err != nil {
 		return model.Collection{}, err
 	}
-	return c.named(name)
+	return c.ByName(name)
 }
 
-// Named returns the collections of some names, each once. It asks a shared index only once for them all.
-func (c *Catalog) Named(ctx context.Context, names []string) (collections []model.Collection, _ error) {
-	if err := c.refresh(ctx); err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		found, err := c.named(name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(collections, func(c model.Collection) bool { return c.ID == found.ID }) {
-			collections = append(collections, found)
-		}
-	}
-	return collections, nil
-}
-
-func (c *Catalog) named(name string) (model.Collection, error) {
+// ByName is Collection, as this node last heard of it.
+func (c *Catalog) ByName(name string) (model.Collection, error) {
 	c.registry.mu.RLock()
 	defer c.registry.mu.RUnlock()
 	if found := c.registry.named[name]; found != nil && (found.Ends == 0 || !found.Ends.Passed(c.instant())) {
@@ -206,12 +189,30 @@ func (c *Catalog) named(name string) (model.Collection, error) {
 	return model.Collection{}, model.NoCollection(name)
 }
 
-// HasHadField reports whether any item of the collections has, or once had, a field.
-func (c *Catalog) HasHadField(field string, collections ...model.Collection) bool {
+// ByID returns a collection as this node last heard of it, which is zero if there is none.
+func (c *Catalog) ByID(id model.CollectionID) model.Collection {
 	c.registry.mu.RLock()
 	defer c.registry.mu.RUnlock()
-	return slices.ContainsFunc(collections, func(collection model.Collection) bool {
-		found := c.registry.byID[collection.ID]
-		return found != nil && found.fields[field]
-	})
+	if found := c.registry.byID[id]; found != nil && !found.Ends.Passed(c.instant()) {
+		return found.Collection
+	}
+	return model.Collection{}
+}
+
+// Relatives reports whether the collection of a name has a parent, and whether it either has one or is one. One that does not exist has neither.
+func (c *Catalog) Relatives(ctx context.Context, name string) (hasParent, related bool, _ error) {
+	if err := c.Refresh(ctx); err != nil {
+		return false, false, err
+	}
+	own, _ := c.ByName(name)
+	below := c.registry.where(func(other *model.Collection) bool { return own.ID != 0 && other.Parent == own.ID })
+	return own.Parent != 0, own.Parent != 0 || len(below) > 0, nil
+}
+
+// HasHadField reports whether any item of a collection has, or once had, a field.
+func (c *Catalog) HasHadField(field string, collection model.Collection) bool {
+	c.registry.mu.RLock()
+	defer c.registry.mu.RUnlock()
+	found := c.registry.byID[collection.ID]
+	return found != nil && found.fields[field]
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"strconv"
+	"slices"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/directory"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 )
@@ -15,27 +17,35 @@ import (
 // Example is the query of a search worth trying first.
 const Example = "in=restaurants&lon=121.47&lat=31.23&radius=3km&filter=rating>4&limit=5"
 
-// Fill writes the city's collections.
-func Fill(ctx context.Context, c *catalog.Catalog) error {
+// Fill writes the city's collections, which are public, with their reviews and bookings.
+func Fill(ctx context.Context, c *catalog.Catalog, d *directory.Directory, admin *access.Caller) error {
 	town := newCity()
+	restaurants := make([]model.Patch, 8000)
+	for i := range restaurants {
+		restaurants[i] = model.Patch{ID: id(i), Position: model.Some(model.Some(town.spot()))}
+		town.restaurant(&restaurants[i])
+	}
+	chains, clinics, doctors := town.clinicDirectory()
 	for _, collection := range []struct {
-		name  string
-		size  int
-		place func(*model.Patch)
-	}{
-		{"restaurants", 8000, town.restaurant},
-		{"clinics", 1200, town.clinic},
-	} {
-		patches := make([]model.Patch, collection.size)
-		for i := range patches {
-			patches[i] = model.Patch{ID: strconv.Itoa(i + 1), Position: model.Some(model.Some(town.spot()))}
-			collection.place(&patches[i])
+		name, parent string
+		patches      []model.Patch
+	}{{"restaurants", "", restaurants}, {"chains", "", chains}, {"clinics", "chains", clinics}, {"doctors", "clinics", doctors}} {
+		if _, _, err := c.PutCollection(ctx, collection.name, catalog.Settings{Parent: model.Some(collection.parent), Public: model.Some(true)}); err != nil {
+			return err
 		}
-		if _, err := c.Merge(ctx, collection.name, patches); err != nil {
+		if _, err := c.Merge(ctx, collection.name, collection.patches); err != nil {
 			return err
 		}
 	}
-	return nil
+	for part := range slices.Chunk(town.reviews(), 1000) {
+		if _, err := d.PutReviews(ctx, "doctors", part); err != nil {
+			return err
+		}
+	}
+	return town.book(ctx, func(ctx context.Context, id string, change directory.BookingChange) error {
+		_, _, err := d.PutBooking(ctx, admin, id, change)
+		return err
+	})
 }
 
 type city struct {
@@ -89,16 +99,5 @@ func (c *city) restaurant(p *model.Patch) {
 		c.rating(), c.open(),
 		{Name: "category", Value: model.TextValue(kind.name)},
 		{Name: "price", Value: model.NumberValue(math.Round(kind.price * math.Exp(0.4*c.NormFloat64())))},
-	}
-}
-
-func (c *city) clinic(p *model.Patch) {
-	kind := pick(c, specialties)
-	p.Name = model.Some(pick(c, virtues) + pick(c, virtues) + kind.sign)
-	p.Tags = model.Some(append(c.some(kind.treatments[1:], 0.5), kind.treatments[0]))
-	p.Fields = []model.Field{
-		c.rating(), c.open(),
-		{Name: "category", Value: model.TextValue(kind.name)},
-		{Name: "bookings", Value: model.NumberValue(math.Round(math.Exp(4 + 1.2*c.NormFloat64())))},
 	}
 }

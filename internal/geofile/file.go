@@ -19,6 +19,11 @@ const DefaultMaxBytes = 8 << 30
 type Options struct {
 	CRS      geo.CRS
 	MaxBytes int64 // of the file, unpacked
+
+	// HasParent says that the collection has a parent, which makes a column of that name more than a field.
+	HasParent bool
+	// Related says that it has a parent or is one, and so its items need no positions.
+	Related bool
 }
 
 // File is a CSV file, gzipped or not, whose columns are understood. It streams its rows from the source on each use.
@@ -39,7 +44,7 @@ func Open(ctx context.Context, source io.ReadSeeker, options Options) (*File, er
 		case ctx.Err() != nil:
 			err = ctx.Err()
 		case f.layout == nil:
-			f.layout, err = newLayout(row.cells)
+			f.layout, err = newLayout(row.cells, options)
 		default:
 			f.Rows++
 			err = f.layout.survey(row.cells)

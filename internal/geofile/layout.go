@@ -15,16 +15,17 @@ import (
 type role string
 
 const (
-	idRole   role = "id"
-	nameRole role = "name"
-	lonRole  role = "lon"
-	latRole  role = "lat"
-	tagsRole role = "tags"
+	idRole     role = "id"
+	nameRole   role = "name"
+	lonRole    role = "lon"
+	latRole    role = "lat"
+	tagsRole   role = "tags"
+	parentRole role = "parent"
 )
 
 // roles gives the role of each header, in lower case. Any other column is a field.
 var roles = map[string]role{
-	"id": idRole, "name": nameRole, "tags": tagsRole,
+	"id": idRole, "name": nameRole, "tags": tagsRole, "parent": parentRole,
 	"lon": lonRole, "lng": lonRole, "longitude": lonRole,
 	"lat": latRole, "latitude": latRole,
 }
@@ -34,10 +35,12 @@ type layout struct {
 	headers []string
 	places  map[role]int
 	fields  []fieldColumn
+	// placeless says that a row may go without a position.
+	placeless bool
 }
 
-func newLayout(header []string) (*layout, error) {
-	l := &layout{places: map[role]int{}}
+func newLayout(header []string, options Options) (*layout, error) {
+	l := &layout{places: map[role]int{}, placeless: options.Related}
 	for i, name := range header {
 		name = strings.TrimSpace(name)
 		role, hasRole := roles[strings.ToLower(name)]
@@ -45,7 +48,7 @@ func newLayout(header []string) (*layout, error) {
 		switch {
 		case taken:
 			return nil, model.Invalid.Errorf("", "the columns %.40q and %.40q both give the %s: rename one", l.headers[earlier], name, role)
-		case hasRole:
+		case hasRole && (role != parentRole || options.HasParent):
 			l.places[role] = i
 		case name != "" && len(l.fields) == model.MaxFields:
 			return nil, model.Invalid.Errorf("", "the columns are more than the limit of %d fields on one item", model.MaxFields)
@@ -56,11 +59,20 @@ func newLayout(header []string) (*layout, error) {
 		}
 		l.headers = append(l.headers, name)
 	}
-	if !l.has(lonRole) || !l.has(latRole) {
-		return nil, model.Invalid.Errorf("", "the header must name the coordinates, as lon (or lng, or longitude) and lat (or latitude), "+
-			"with commas between the columns, but its columns are %.200s", fmt.Sprintf("%q", l.headers))
+	return l, l.checkCoordinates()
+}
+
+// checkCoordinates wants both or, where items need no position, neither but an id or a parent to tell them apart.
+func (l *layout) checkCoordinates() error {
+	if l.has(lonRole) == l.has(latRole) && (l.has(lonRole) || l.placeless && (l.has(idRole) || l.has(parentRole))) {
+		return nil
 	}
-	return l, nil
+	hint := ""
+	if slices.ContainsFunc(l.fields, func(f fieldColumn) bool { return roles[strings.ToLower(f.name)] == parentRole }) {
+		hint = ". For items that stand where their parents do, first name the parent collection in this one's settings"
+	}
+	return model.Invalid.Errorf("", "the header must name the coordinates, as lon (or lng, or longitude) and lat (or latitude), "+
+		"with commas between the columns, but its columns are %.200s%s", fmt.Sprintf("%q", l.headers), hint)
 }
 
 func (l *layout) has(r role) bool {
@@ -97,9 +109,12 @@ func (l *layout) survey(cells []string) error {
 	return err
 }
 
-func (l *layout) position(cells []string) (p geo.LonLat, err error) {
-	if p.Lon, err = l.degrees(cells, lonRole, geo.CheckLon); err == nil {
-		p.Lat, err = l.degrees(cells, latRole, geo.CheckLat)
+func (l *layout) position(cells []string) (p model.Optional[geo.LonLat], err error) {
+	if p.Set = !l.placeless || strings.TrimSpace(l.cell(cells, lonRole)+l.cell(cells, latRole)) != ""; !p.Set {
+		return p, nil
+	}
+	if p.Value.Lon, err = l.degrees(cells, lonRole, geo.CheckLon); err == nil {
+		p.Value.Lat, err = l.degrees(cells, latRole, geo.CheckLat)
 	}
 	return p, err
 }
@@ -119,7 +134,13 @@ func (l *layout) patch(cells []string, crs geo.CRS) (model.Patch, error) {
 		return model.Patch{}, model.Invalid.Errorf("", "the file changed while it was being read")
 	}
 	position, err := l.position(cells)
-	p := model.Patch{ID: l.cell(cells, idRole), Position: model.Some(model.Some(crs.ToWGS84(position).Point()))}
+	p := model.Patch{ID: l.cell(cells, idRole)}
+	if position.Set {
+		p.Position = model.Some(model.Some(crs.ToWGS84(position.Value).Point()))
+	}
+	if parent := l.cell(cells, parentRole); strings.TrimSpace(parent) != "" {
+		p.Parent = model.Some(parent)
+	}
 	if name := l.cell(cells, nameRole); name != "" {
 		p.Name = model.Some(name)
 	}
@@ -138,11 +159,11 @@ func (l *layout) patch(cells []string, crs geo.CRS) (model.Patch, error) {
 }
 
 // madeUpIDs names the rows of a file that has no id column. An id comes from
-// the name and the position, so the same place gets the same id in the next file.
+// the name, the position and the parent, so the same place gets the same id in the next file.
 type madeUpIDs map[[8]byte]int
 
 func (seen madeUpIDs) next(p *model.Patch) string {
-	sum := sha256.Sum256(model.AppendPoint([]byte(p.Name.Value), p.Position.Value.Value))
+	sum := sha256.Sum256(append(model.AppendPoint([]byte(p.Name.Value), p.Position.Value.Value), p.Parent.Value...))
 	key := [8]byte(sum[:])
 	if seen[key]++; seen[key] > 1 {
 		return fmt.Sprintf("%x-%d", key, seen[key])

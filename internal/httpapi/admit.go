@@ -1,32 +1,47 @@
 package httpapi
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
+	"cmp"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/nearbydb/nearby/internal/model"
 )
 
-// admit decides whether a request may go on. An open route needs no key.
-func (a *API) admit(r *http.Request, open bool) error {
-	if a.AdminKey == "" {
-		return admitLocal(r)
-	}
-	if open {
+// identify finds out who calls, and counts their request. An open route needs nobody.
+func (a *API) identify(c *call, open bool) error {
+	scheme, credential, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
+	switch {
+	case !a.Guard.NeedsLogin():
+		if err := admitLocal(c.request); err != nil {
+			return err
+		}
+	case open:
 		return nil
+	case !strings.EqualFold(scheme, "Bearer"):
+		return model.Unidentified.Errorf("Authorization", `this server needs a key: send "Authorization: Bearer KEY"`)
 	}
-	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return refusal(http.StatusUnauthorized, "Authorization", `this server needs a key: send "Authorization: Bearer KEY"`)
+	caller, err := a.Guard.Identify(c.context(), strings.TrimSpace(credential))
+	if model.Unidentified.Has(err) {
+		return model.InField("Authorization", err)
+	} else if err != nil {
+		return err
 	}
-	// Hashes have one length, so the comparison's time gives nothing away.
-	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(key))), sha256.Sum256([]byte(a.AdminKey))
-	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
-		return refusal(http.StatusUnauthorized, "Authorization", "the key is not valid")
+	c.sight = a.Guard.SightOf(caller)
+	return a.Guard.Admit(caller)
+}
+
+// permit returns an error unless the caller may take a route, with the collection and the user that its path names.
+func (c *call) permit(r *route) (err error) {
+	if err = c.sight.May(r.needs); c.collection != "" {
+		err = cmp.Or(err, c.sight.MayUse(c.collection))
 	}
-	return nil
+	if c.user != "" {
+		err = cmp.Or(err, c.sight.MayActFor(c.user))
+	}
+	return err
 }
 
 // admitLocal guards a server that has no login. Only this machine can reach it, but so can any web page
@@ -38,7 +53,7 @@ func admitLocal(r *http.Request) error {
 	}
 	origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site")
 	followsLink := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
-	if origin != "" && origin != "http://"+r.Host || (site == "cross-site" || site == "same-site") && !followsLink {
+	if origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host || (site == "cross-site" || site == "same-site") && !followsLink {
 		return refusal(http.StatusForbidden, "Origin", "without --admin-key the server refuses requests from other web origins")
 	}
 	return nil

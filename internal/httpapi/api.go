@@ -11,19 +11,21 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/directory"
 	"github.com/nearbydb/nearby/internal/search"
 )
 
 // Config is what the API stands on.
 type Config struct {
-	Catalog *catalog.Catalog
-	Search  *search.Service
+	Catalog   *catalog.Catalog
+	Search    *search.Service
+	Directory *directory.Directory
+	Guard     *access.Guard
 	// Ready returns an error while requests cannot be answered.
 	Ready func() error
-	// AdminKey is what callers must present. Without one, only local programs may call.
-	AdminKey string
 	// SpoolDir holds uploaded files while they are imported.
 	SpoolDir       string
 	MaxImportBytes int64
@@ -44,6 +46,7 @@ type API struct {
 type route struct {
 	method, path string
 	id, summary  string
+	needs        access.Action // of the caller, unless it is open
 	params       []param
 	body, reply  reflect.Type // as they appear in OpenAPI; nil for none
 	statuses     []int        // of success; 200 if empty
@@ -57,7 +60,8 @@ type route struct {
 func New(config Config) *API {
 	const cacheBytes = 64 << 20
 	a := &API{Config: config, recent: cache.NewRecent(cacheBytes)}
-	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
+	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(),
+		a.reviewRoutes(), a.bookingRoutes(), a.followRoutes(), a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
 	for i := range a.routes {
 		a.routes[i].segments = strings.Split(a.routes[i].path, "/")
 	}
@@ -76,14 +80,16 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (a *API) serve(c *call) error {
 	route, routeErr := a.find(c)
 	open := route != nil && route.open
-	if err := a.admit(c.request, open); err != nil {
+	if err := a.identify(c, open); err != nil {
 		return err
 	}
 	if routeErr != nil {
 		return routeErr
 	}
 	if !open {
-		if err := a.Ready(); err != nil {
+		if err := c.permit(route); err != nil {
+			return err
+		} else if err := a.Ready(); err != nil {
 			return err
 		}
 	}

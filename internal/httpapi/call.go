@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/search"
 )
@@ -20,12 +21,13 @@ const maxBodyBytes = 32 << 20
 
 // call is one request and its reply. Calls are pooled along with their buffers.
 type call struct {
-	writer         http.ResponseWriter
-	request        *http.Request
-	collection, id string // from the path
-	params         params
-	result         search.Result
-	out            []byte
+	writer               http.ResponseWriter
+	request              *http.Request
+	collection, id, user string // from the path
+	sight                access.Sight
+	params               params
+	result               search.Result
+	out                  []byte
 }
 
 var calls = sync.Pool{New: func() any { return new(call) }}
@@ -57,6 +59,8 @@ func (c *call) bind(pattern, segments []string) error {
 			field, c.collection = "collection", segment
 		case "{id}":
 			field, c.id = "id", segment
+		case "{user}":
+			field, c.user = "user", segment
 		default:
 			continue
 		}
@@ -112,6 +116,29 @@ func (c *call) send(status int, body []byte) error {
 	c.writer.WriteHeader(status)
 	_, _ = c.writer.Write(body) // A client that has left needs no error.
 	return nil
+}
+
+// sendNothing replies to a write that has no more to say, unless it failed.
+func (c *call) sendNothing(pending bool, err error) error {
+	if err == nil {
+		c.writer.WriteHeader(statusOf(pending, http.StatusNoContent))
+	}
+	return err
+}
+
+// statusOf returns 202 for a write that is not yet searchable, and otherwise usual.
+func statusOf(pending bool, usual int) int {
+	if pending {
+		return http.StatusAccepted
+	}
+	return usual
+}
+
+func statusOfPut(created, pending bool) int {
+	if created {
+		return statusOf(pending, http.StatusCreated)
+	}
+	return statusOf(pending, http.StatusOK)
 }
 
 // reply replies with v as JSON.

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+
+	"github.com/nearbydb/nearby/internal/access"
 )
 
 // mostListed limits the differences that are listed for one collection.
@@ -29,7 +31,7 @@ type difference struct {
 
 func (a *API) checkRoutes() []route {
 	return []route{{
-		method: http.MethodPost, path: "/v1/check", id: "check", summary: "Compare the index with the database",
+		method: http.MethodPost, path: "/v1/check", id: "check", summary: "Compare the index with the database", needs: access.Administer,
 		params: []param{{name: "repair", kind: flagParam, doc: "Rebuild each collection that differs."}, crsParam},
 		reply:  reflect.TypeFor[checkReport](), handle: a.check,
 	}}

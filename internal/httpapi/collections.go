@@ -4,7 +4,9 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/model"
 )
@@ -12,13 +14,17 @@ import (
 type collectionSettings struct {
 	Kind    string `json:"kind,omitempty" enum:"places,live" doc:"It never changes. The default is places."`
 	Persist *bool  `json:"persist,omitempty" doc:"Whether a live collection's positions are stored, as they are by default, or kept in the index only."`
+	Parent  string `json:"parent,omitempty" doc:"The collection that holds its items' parents. null removes it."`
+	Public  bool   `json:"public,omitempty" doc:"Whether every end user may read it."`
 }
 
 type collection struct {
 	Name    string `json:"name"`
 	Kind    string `json:"kind"`
 	Persist *bool  `json:"persist,omitempty" doc:"Of a live collection."`
-	Count   int    `json:"count" doc:"The number of items."`
+	Parent  string `json:"parent,omitempty"`
+	Public  bool   `json:"public"`
+	Count   int    `json:"count" doc:"The number of items that the caller may see."`
 }
 
 type collectionList struct {
@@ -30,28 +36,37 @@ func (a *API) collectionRoutes() []route {
 	const path = "/v1/collections/{c}"
 	one := reflect.TypeFor[collection]()
 	return []route{{
-		method: http.MethodGet, path: "/v1/collections", id: "listCollections", summary: "List the collections, by name",
-		params: slices.Concat(listParams, []param{crsParam}), reply: reflect.TypeFor[collectionList](), handle: a.listCollections,
+		method: http.MethodGet, path: "/v1/collections", id: "listCollections", summary: "List the collections, by name", needs: access.Browse,
+		params: listParams, reply: reflect.TypeFor[collectionList](), handle: a.listCollections,
 	}, {
-		method: http.MethodPut, path: path, id: "putCollection", summary: "Make a collection, or change its settings",
-		params: []param{crsParam}, body: reflect.TypeFor[collectionSettings](), reply: one,
+		method: http.MethodPut, path: path, id: "putCollection", summary: "Make a collection, or change its settings", needs: access.Administer,
+		params: onlyCRS, body: reflect.TypeFor[collectionSettings](), reply: one,
 		statuses: []int{http.StatusOK, http.StatusCreated}, handle: a.putCollection,
 	}, {
-		method: http.MethodGet, path: path, id: "getCollection", summary: "Read a collection's settings and count",
-		params: []param{crsParam}, reply: one, handle: a.getCollection,
+		method: http.MethodGet, path: path, id: "getCollection", summary: "Read a collection's settings and count", needs: access.Browse,
+		params: onlyCRS, reply: one, handle: a.getCollection,
 	}, {
-		method: http.MethodDelete, path: path, id: "deleteCollection", summary: "Delete a collection",
-		params:   []param{{name: "cascade", kind: flagParam, doc: "Delete its items too. Without this, it must be empty."}, crsParam},
+		method: http.MethodDelete, path: path, id: "deleteCollection", summary: "Delete a collection", needs: access.Administer,
+		params:   []param{{name: "cascade", kind: flagParam, doc: "Delete its items too, and all under them. Without this, it must be empty, and no other's parent."}, crsParam},
 		statuses: []int{http.StatusNoContent}, handle: a.deleteCollection,
 	}}
 }
 
-func (a *API) present(c *call, stored model.Collection) (collection, error) {
-	count, err := a.Catalog.Count(c.context(), stored)
-	shown := collection{Name: stored.Name, Kind: string(stored.Kind), Count: count}
+// present returns a collection as the caller sees it, or a model.NotFound error if they do not.
+func (a *API) present(c *call, stored model.Collection) (shown collection, _ error) {
+	view, err := c.sight.ViewOf(c.context(), stored)
+	if err != nil {
+		return shown, err
+	}
+	parent, err := c.sight.ViewOf(c.context(), a.Catalog.ByID(stored.Parent))
+	if err != nil && !model.NotFound.Has(err) {
+		return shown, err
+	}
+	shown = collection{Name: stored.Name, Kind: string(stored.Kind), Parent: parent.Name, Public: stored.Public}
 	if stored.Kind == model.Live {
 		shown.Persist = new(!stored.Fleeting)
 	}
+	shown.Count, err = a.Catalog.Count(c.context(), stored, view.Only)
 	return shown, err
 }
 
@@ -68,19 +83,23 @@ func (a *API) listCollections(c *call) error {
 	if c.params.err != nil {
 		return c.params.err
 	}
-	found, err := a.Catalog.Collections(c.context(), after, limit+1)
+	all, err := a.Catalog.All(c.context())
 	if err != nil {
 		return err
 	}
+	all = slices.DeleteFunc(all, func(stored model.Collection) bool { return stored.Name <= after })
+	slices.SortFunc(all, func(a, b model.Collection) int { return strings.Compare(a.Name, b.Name) })
 	var list collectionList
-	if len(found) > limit {
-		found, list.Next = found[:limit], listCursor(found[limit-1].Name)
-	}
-	for _, stored := range found {
-		if shown, err := a.present(c, stored); err == nil {
-			list.Collections = append(list.Collections, shown)
-		} else if !model.NotFound.Has(err) { // deleted meanwhile
+	for _, stored := range all {
+		switch shown, err := a.present(c, stored); {
+		case model.NotFound.Has(err): // hidden, or deleted meanwhile
+		case err != nil:
 			return err
+		case len(list.Collections) == limit:
+			list.Next = listCursor(list.Collections[limit-1].Name)
+			return reply(c, http.StatusOK, list)
+		default:
+			list.Collections = append(list.Collections, shown)
 		}
 	}
 	return reply(c, http.StatusOK, list)
@@ -105,10 +124,14 @@ func (a *API) putCollection(c *call) error {
 				d.check(err)
 			case "persist":
 				settings.Persist = model.Some(d.flag())
+			case "parent":
+				settings.Parent = model.Some(d.nameOrNull())
+			case "public":
+				settings.Public = model.Some(d.flag())
 			case "name", "count": // so that what GET returns can be sent back
 				d.raw()
 			default:
-				d.unknown("a collection has the settings kind and persist")
+				d.unknown("a collection has the settings kind, parent, public and persist")
 			}
 		}
 	})
@@ -119,10 +142,7 @@ func (a *API) putCollection(c *call) error {
 	if err != nil {
 		return err
 	}
-	if created {
-		return a.sendCollection(c, http.StatusCreated, stored)
-	}
-	return a.sendCollection(c, http.StatusOK, stored)
+	return a.sendCollection(c, statusOfPut(created, false), stored)
 }
 
 func (a *API) deleteCollection(c *call) error {
@@ -130,9 +150,5 @@ func (a *API) deleteCollection(c *call) error {
 	if c.params.err != nil {
 		return c.params.err
 	}
-	if err := a.Catalog.DeleteCollection(c.context(), c.collection, cascade); err != nil {
-		return err
-	}
-	c.writer.WriteHeader(http.StatusNoContent)
-	return nil
+	return c.sendNothing(false, a.Catalog.DeleteCollection(c.context(), c.collection, cascade))
 }

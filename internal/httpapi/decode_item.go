@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/nearbydb/nearby/internal/geo"
@@ -18,12 +17,11 @@ func (d *decoder) patch(crs geo.CRS) model.Patch {
 	for name := range d.members() {
 		switch name {
 		case "id":
-			p.ID = d.text()
-			d.check(model.CheckName("", p.ID))
+			p.ID = d.name()
 		case "name":
-			if p.Name.Set = true; !d.null() {
-				p.Name.Value = d.text()
-			}
+			p.Name = model.Some(d.textOrNull())
+		case "parent":
+			p.Parent = model.Some(d.nameOrNull())
 		case "lon":
 			lon = d.coordinate(geo.CheckLon)
 		case "lat":
@@ -41,7 +39,7 @@ func (d *decoder) patch(crs geo.CRS) model.Patch {
 		case "data":
 			p.Data = d.raw()
 		default:
-			d.unknown("an item has id, name, lon, lat, alt, tags, fields and data, and other values go within fields or data")
+			d.unknown("an item has id, name, lon, lat, alt, parent, tags, fields and data, and other values go within fields or data")
 		}
 	}
 	d.setPosition(&p, lon, lat, crs)
@@ -127,20 +125,11 @@ func (d *decoder) value() model.Value {
 
 // batch reads {"items":[…]}.
 func (d *decoder) batch(crs geo.CRS) (patches []model.Patch) {
-	given := false
-	for name := range d.members() {
-		if given = true; name != "items" {
-			d.unknown(`send {"items":[…]}`)
+	d.onlyList("items", model.MaxBatchItems, func() {
+		p := d.patch(crs)
+		if patches = append(patches, p); p.ID == "" {
+			d.failMember("id", errors.New("is missing"))
 		}
-		for range d.elements(model.MaxBatchItems) {
-			p := d.patch(crs)
-			if patches = append(patches, p); p.ID == "" {
-				d.failMember("id", errors.New("is missing"))
-			}
-		}
-	}
-	if !given {
-		d.err = cmp.Or(d.err, model.Invalid.Errorf("items", `is missing: send {"items":[…]}`))
-	}
+	})
 	return patches
 }

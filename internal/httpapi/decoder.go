@@ -125,6 +125,45 @@ func (d *decoder) literal(kinds, what string) string {
 
 func (d *decoder) text() string { return d.literal(`"`, "text, in quotes") }
 
+// textOrNull reads null as the empty text.
+func (d *decoder) textOrNull() string {
+	if d.null() {
+		return ""
+	}
+	return d.text()
+}
+
+// name reads an id, or a collection's name.
+func (d *decoder) name() string {
+	name, err := parseName(d.text())
+	d.check(err)
+	return name
+}
+
+// nameOrNull reads null as the empty name.
+func (d *decoder) nameOrNull() string {
+	if d.null() {
+		return ""
+	}
+	return d.name()
+}
+
+// onlyList reads an object whose one member is a list, and has element read each of its elements.
+func (d *decoder) onlyList(member string, limit int, element func()) {
+	given := false
+	for name := range d.members() {
+		if given = true; name != member {
+			d.unknown(`send {"` + member + `":[…]}`)
+		}
+		for range d.elements(limit) {
+			element()
+		}
+	}
+	if !given {
+		d.failMember(member, fmt.Errorf(`is missing: send {%q:[…]}`, member))
+	}
+}
+
 func (d *decoder) flag() bool { return d.literal("tf", "true or false") == "true" }
 
 // scalar reads text, a number or a boolean, as text.

@@ -5,12 +5,13 @@ import (
 	"net/http"
 	"reflect"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/geo"
 )
 
 func (a *API) distanceRoutes() []route {
 	return []route{{
-		method: http.MethodGet, path: "/v1/distance", id: "distance", summary: "Measure between two points",
+		method: http.MethodGet, path: "/v1/distance", id: "distance", summary: "Measure between two points", needs: access.Browse,
 		params: []param{
 			{name: "from_lon", kind: numberParam, required: true},
 			{name: "from_lat", kind: numberParam, required: true},

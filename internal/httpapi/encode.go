@@ -8,6 +8,7 @@ import (
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
 	"github.com/nearbydb/nearby/internal/search"
 )
 
@@ -64,12 +65,20 @@ func appendFacets(b []byte, facets []search.Facet) []byte {
 	return append(b, '}')
 }
 
-func appendItem(b []byte, item *model.Item, crs geo.CRS, distance model.Optional[geo.Meters]) []byte {
-	b = appendEntry(append(b, '{'), &item.Entry, crs)
-	if distance.Set {
-		b = appendDistance(append(b, ','), distance.Value)
-	}
+// appendItem writes an item as it was given, and so without a position that it borrows. The centre may be nil.
+func appendItem(b []byte, item *model.Item, crs geo.CRS, centre *query.Centre) []byte {
+	given := item.Entry
+	given.Position = item.OwnPosition()
+	b = appendDistanceFrom(appendEntry(append(b, '{'), &given, crs), centre, &item.Entry)
 	return append(appendData(b, item.Data), '}')
+}
+
+// appendDistanceFrom writes a further member, if there is both a centre and a position.
+func appendDistanceFrom(b []byte, centre *query.Centre, e *model.Entry) []byte {
+	if centre == nil || !e.Position.Set {
+		return b
+	}
+	return appendDistance(append(b, ','), centre.DistanceTo(e))
 }
 
 // appendEntry writes the members that items and hits share.
@@ -87,6 +96,9 @@ func appendEntry(b []byte, e *model.Entry, crs geo.CRS) []byte {
 	}
 	if alt := e.Attrs.Alt(); alt.Set {
 		b = appendNumber(append(b, `,"alt":`...), float64(alt.Value))
+	}
+	if parent := e.Attrs.Parent(); parent != "" {
+		b = appendText(append(b, `,"parent":`...), parent)
 	}
 	b = append(b, `,"tags":[`...)
 	start := len(b)

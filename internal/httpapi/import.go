@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/geofile"
 	"github.com/nearbydb/nearby/internal/model"
 )
@@ -24,8 +25,8 @@ type importResult struct {
 func (a *API) importRoutes() []route {
 	return []route{{
 		method: http.MethodPost, path: "/v1/collections/{c}/import", id: "importFile",
-		summary: "Merge the rows of a CSV file, gzipped or not, into a collection",
-		params:  []param{crsParam}, body: reflect.TypeFor[geofile.File](), reply: reflect.TypeFor[importResult](),
+		summary: "Merge the rows of a CSV file, gzipped or not, into a collection", needs: access.Write,
+		params: onlyCRS, body: reflect.TypeFor[geofile.File](), reply: reflect.TypeFor[importResult](),
 		statuses: []int{http.StatusOK, http.StatusAccepted}, handle: a.importFile,
 	}}
 }
@@ -57,6 +58,9 @@ func (a *API) importFile(c *call) error {
 		return model.InField("file", geofile.TooLarge(options.MaxBytes))
 	}
 
+	if options.HasParent, options.Related, err = a.Catalog.Relatives(c.context(), c.collection); err != nil {
+		return err
+	}
 	file, err := geofile.Open(c.context(), spool, options)
 	if err != nil {
 		return err
@@ -65,5 +69,5 @@ func (a *API) importFile(c *call) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, statusOf(outcome, http.StatusOK), importResult{file.Rows, outcome.Created, outcome.Updated, outcome.Unchanged})
+	return reply(c, statusOf(outcome.Pending, http.StatusOK), importResult{file.Rows, outcome.Created, outcome.Updated, outcome.Unchanged})
 }

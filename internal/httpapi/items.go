@@ -10,9 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
-	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
 )
 
 type batchResult struct {
@@ -23,43 +24,30 @@ type batchResult struct {
 
 func (a *API) itemRoutes() []route {
 	const all, one = "/v1/collections/{c}/items", "/v1/collections/{c}/items/{id}"
-	itemType, onlyCRS := reflect.TypeFor[item](), []param{crsParam}
+	itemType := reflect.TypeFor[item]()
 	return []route{{
-		method: http.MethodPut, path: one, id: "putItem", summary: "Make an item, or replace it whole",
+		method: http.MethodPut, path: one, id: "putItem", summary: "Make an item, or replace it whole", needs: access.Write,
 		params: onlyCRS, body: itemType, reply: itemType, statuses: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted},
 		handle: func(c *call) error { return writeItem(c, a.Catalog.Put) },
 	}, {
-		method: http.MethodPatch, path: one, id: "patchItem", summary: "Change an item by a JSON merge patch",
+		method: http.MethodPatch, path: one, id: "patchItem", summary: "Change an item by a JSON merge patch", needs: access.Write,
 		params: onlyCRS, body: itemType, reply: itemType, statuses: []int{http.StatusOK, http.StatusAccepted},
 		handle: func(c *call) error { return writeItem(c, a.Catalog.Patch) },
 	}, {
-		method: http.MethodGet, path: one, id: "getItem", summary: "Read an item",
-		params: []param{
-			{name: "lon", kind: numberParam, doc: "With lat, adds the distance from there."},
-			{name: "lat", kind: numberParam},
-			{name: "alt", kind: numberParam, doc: "With it, the distance counts height too."},
-			modelParam, crsParam,
-		},
-		reply: itemType, handle: a.getItem,
+		method: http.MethodGet, path: one, id: "getItem", summary: "Read an item", needs: access.Browse,
+		params: slices.Concat(centreParams, onlyCRS), reply: itemType, handle: a.getItem,
 	}, {
-		method: http.MethodDelete, path: one, id: "deleteItem", summary: "Delete an item",
-		params: onlyCRS, statuses: []int{http.StatusNoContent, http.StatusAccepted}, handle: a.deleteItem,
+		method: http.MethodDelete, path: one, id: "deleteItem", summary: "Delete an item", needs: access.Write,
+		params:   []param{{name: "cascade", kind: flagParam, doc: "Delete all under it too. Without this, it must have no children."}, crsParam},
+		statuses: []int{http.StatusNoContent, http.StatusAccepted}, handle: a.deleteItem,
 	}, {
-		method: http.MethodGet, path: all, id: "listItems", summary: "List a collection's items, by id",
-		params: slices.Concat(listParams, onlyCRS), reply: reflect.TypeFor[itemList](), handle: a.listItems,
+		method: http.MethodGet, path: all, id: "listItems", summary: "List a collection's items, by id", needs: access.Browse,
+		params: listParams, reply: reflect.TypeFor[itemList](), handle: a.listItems,
 	}, {
-		method: http.MethodPost, path: all, id: "mergeItems", summary: "Make or change many items, all or none; each is a merge patch",
+		method: http.MethodPost, path: all, id: "mergeItems", summary: "Make or change many items, all or none; each is a merge patch", needs: access.Write,
 		params: onlyCRS, body: reflect.TypeFor[batch](), reply: reflect.TypeFor[batchResult](),
 		statuses: []int{http.StatusOK, http.StatusAccepted}, handle: a.mergeItems,
 	}}
-}
-
-// statusOf returns 202 for a write that is not yet searchable, and otherwise usual.
-func statusOf(outcome catalog.Outcome, usual int) int {
-	if outcome.Pending {
-		return http.StatusAccepted
-	}
-	return usual
 }
 
 // guard reads If-Match and If-None-Match.
@@ -87,9 +75,9 @@ func (c *call) guard() (g catalog.Guard, err error) {
 	return g, nil
 }
 
-func (c *call) sendItem(status int, item *model.Item, distance model.Optional[geo.Meters]) error {
+func (c *call) sendItem(status int, item *model.Item, centre *query.Centre) error {
 	c.writer.Header().Set("ETag", `"`+strconv.FormatUint(uint64(item.Version), 10)+`"`)
-	return c.send(status, append(appendItem(c.out, item, c.params.crs(), distance), '\n'))
+	return c.send(status, append(appendItem(c.out, item, c.params.crs(), centre), '\n'))
 }
 
 type itemWriter func(context.Context, string, model.Patch, catalog.Guard) (model.Item, catalog.Outcome, error)
@@ -109,62 +97,48 @@ func writeItem(c *call, write itemWriter) error {
 	if err != nil {
 		return err
 	}
-	status := http.StatusOK
-	if outcome.Created > 0 {
-		status = http.StatusCreated
-	}
-	return c.sendItem(statusOf(outcome, status), &item, model.Optional[geo.Meters]{})
+	return c.sendItem(statusOfPut(outcome.Created > 0, outcome.Pending), &item, nil)
 }
 
 func (a *API) getItem(c *call) error {
-	p := &c.params
-	centre, alt, earth := p.position("lon", "lat"), parsed(p, "alt", parseAltitude), parsed(p, "model", geo.ParseModel)
-	p.crs()
-	collection, err := a.Catalog.Collection(c.context(), c.collection)
-	if err = cmp.Or(p.err, err); err != nil {
-		return err
+	centre, _ := c.params.centre(), c.params.crs()
+	if c.params.err != nil {
+		return c.params.err
 	}
-	item, err := a.Catalog.Item(c.context(), collection, c.id)
+	_, item, err := c.sight.Item(c.context(), c.collection, c.id)
 	if err != nil {
 		return err
 	}
-	var distance model.Optional[geo.Meters]
-	if centre.Set && item.Position.Set {
-		ruler := geo.NewRuler(centre.Value.Point(), earth.Value)
-		if alt.Set {
-			ruler = ruler.AtHeight(alt.Value)
-		}
-		distance = model.Some(ruler.To(item.Position.Value, item.Attrs.Alt().Value))
-	}
-	return c.sendItem(http.StatusOK, &item, distance)
+	return c.sendItem(http.StatusOK, &item, centre)
 }
 
 func (a *API) deleteItem(c *call) error {
+	var cascade func(model.Collection) error
+	if parsed(&c.params, "cascade", parseFlag).Value {
+		cascade = c.sight.MayCascade
+	}
 	guard, err := c.guard()
-	if err != nil {
+	if err = cmp.Or(c.params.err, err); err != nil {
 		return err
 	}
-	outcome, err := a.Catalog.Delete(c.context(), c.collection, c.id, guard)
-	if err == nil {
-		c.writer.WriteHeader(statusOf(outcome, http.StatusNoContent))
-	}
-	return err
+	outcome, err := a.Catalog.Delete(c.context(), c.collection, c.id, guard, cascade)
+	return c.sendNothing(outcome.Pending, err)
 }
 
 func (a *API) listItems(c *call) error {
 	after, limit := c.params.page()
 	crs := c.params.crs()
-	collection, err := a.Catalog.Collection(c.context(), c.collection)
+	view, err := c.sight.View(c.context(), c.collection)
 	if err = cmp.Or(c.params.err, err); err != nil {
 		return err
 	}
-	items, more, err := a.Catalog.Items(c.context(), collection, after, limit)
+	items, more, err := a.Catalog.Items(c.context(), view.Collection, view.Only, after, limit)
 	if err != nil {
 		return err
 	}
 	c.out = append(c.out, `{"items":[`...)
 	for i := range items {
-		c.out = appendItem(comma(c.out, i), &items[i], crs, model.Optional[geo.Meters]{})
+		c.out = appendItem(comma(c.out, i), &items[i], crs, nil)
 	}
 	if c.out = append(c.out, ']'); more {
 		c.out = appendText(append(c.out, `,"next":`...), listCursor(items[len(items)-1].ID))
@@ -182,5 +156,5 @@ func (a *API) mergeItems(c *call) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, statusOf(outcome, http.StatusOK), batchResult{outcome.Created, outcome.Updated, outcome.Unchanged})
+	return reply(c, statusOf(outcome.Pending, http.StatusOK), batchResult{outcome.Created, outcome.Updated, outcome.Unchanged})
 }

@@ -4,8 +4,11 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 
+	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/search"
 )
 
@@ -13,8 +16,10 @@ const defaultListLimit = 100
 
 var (
 	cursorParam = param{name: "cursor", kind: textParam, doc: "The previous page's next."}
-	listParams  = []param{{name: "limit", kind: integerParam, doc: "The most to return: 100 by default, and up to 10,000."}, cursorParam}
+	listParams  = []param{{name: "limit", kind: integerParam, doc: "The most to return: 100 by default, and up to 10,000."}, cursorParam, crsParam}
 )
+
+var errListCursor = errors.New(`it is damaged, or not from a list: pass "next" unchanged`)
 
 // A list's cursor is the last name or id of a page, behind a mark that tells it from other text.
 const listCursorMark = "after:"
@@ -32,8 +37,25 @@ func (p *params) page() (after string, limit int) {
 		decoded, err := base64.RawURLEncoding.DecodeString(cursor)
 		var marked bool
 		if after, marked = strings.CutPrefix(string(decoded), listCursorMark); err != nil || !marked {
-			p.fail("cursor", errors.New(`it is damaged, or not from a list: pass "next" unchanged`))
+			p.fail("cursor", errListCursor)
 		}
 	}
 	return after, limit
+}
+
+func versionCursor(last model.Version) string {
+	return listCursor(strconv.FormatUint(uint64(last), 10))
+}
+
+// pageBefore is page, for a list that has the highest version first.
+func (p *params) pageBefore() (before model.Version, limit int) {
+	after, limit := p.page()
+	if after == "" {
+		return math.MaxInt64, limit
+	}
+	version, err := strconv.ParseUint(after, 10, 63)
+	if err != nil {
+		p.fail("cursor", errListCursor)
+	}
+	return model.Version(version), limit
 }

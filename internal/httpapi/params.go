@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
 )
 
 // param describes a parameter of a route.
@@ -182,6 +184,19 @@ func parseAltitude(s string) (geo.Meters, error) {
 	return geo.Meters(n), model.CheckAltitude("", geo.Meters(n))
 }
 
+func parseName(s string) (string, error) { return s, model.CheckName("", s) }
+
+// parseTime reads RFC 3339, of which the UTC form must be RFC 3339 too.
+func parseTime(s string) (model.Instant, error) {
+	t, err := time.Parse(time.RFC3339, strings.Replace(s, " ", "+", 1)) // A URL turns a + into a space.
+	if year := t.UTC().Year(); err != nil || year < 0 || year > 9999 {
+		return 0, fmt.Errorf("%.40q is not a time: write it as 2026-03-01T09:30:00Z or 2026-03-01T17:30:00+08:00", s)
+	}
+	return model.InstantOf(t), nil
+}
+
+var onlyCRS = []param{crsParam}
+
 var crsParam = param{name: "crs", kind: textParam, doc: "The system of all coordinates, in and out: wgs84 (the default), gcj02 or bd09."}
 
 func (p *params) crs() geo.CRS { return parsed(p, "crs", geo.ParseCRS).Value }
@@ -201,6 +216,26 @@ func (p *params) position(lonName, latName string) model.Optional[geo.LonLat] {
 		return model.Optional[geo.LonLat]{}
 	}
 	return model.Some(p.crs().ToWGS84(geo.LonLat{Lon: lon.Value, Lat: lat.Value}))
+}
+
+var centreParams = []param{
+	{name: "lon", kind: numberParam, doc: "With lat, adds the distance from there."},
+	{name: "lat", kind: numberParam},
+	{name: "alt", kind: numberParam, doc: "With it, the distance counts height too."},
+	modelParam,
+}
+
+// centre reads centreParams. It returns nil if they give none.
+func (p *params) centre() *query.Centre {
+	at, alt, earth := p.position("lon", "lat"), parsed(p, "alt", parseAltitude), parsed(p, "model", geo.ParseModel)
+	if !at.Set {
+		return nil
+	}
+	centre := &query.Centre{Ruler: geo.NewRuler(at.Value.Point(), earth.Value)}
+	if alt.Set {
+		centre.Ruler = centre.AtHeight(alt.Value)
+	}
+	return centre
 }
 
 // canonical packs the parameters, but for one, so that their order does not matter.

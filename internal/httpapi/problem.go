@@ -25,12 +25,15 @@ func refusal(status int, field, message string) *problem {
 }
 
 var statuses = map[model.Cause]int{
-	model.Invalid:     http.StatusBadRequest,
-	model.TooLarge:    http.StatusRequestEntityTooLarge,
-	model.NotFound:    http.StatusNotFound,
-	model.Conflict:    http.StatusConflict,
-	model.Stale:       http.StatusPreconditionFailed,
-	model.Unavailable: http.StatusServiceUnavailable,
+	model.Invalid:      http.StatusBadRequest,
+	model.TooLarge:     http.StatusRequestEntityTooLarge,
+	model.NotFound:     http.StatusNotFound,
+	model.Conflict:     http.StatusConflict,
+	model.Stale:        http.StatusPreconditionFailed,
+	model.Unidentified: http.StatusUnauthorized,
+	model.Forbidden:    http.StatusForbidden,
+	model.Throttled:    http.StatusTooManyRequests,
+	model.Unavailable:  http.StatusServiceUnavailable,
 }
 
 // fail replies with err, whose text the caller sees only if it was meant for them.
@@ -47,7 +50,7 @@ func (a *API) fail(c *call, err error) {
 	header := c.writer.Header()
 	header.Set("Content-Type", "application/problem+json")
 	switch p.Status {
-	case http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		header.Set("Retry-After", "1")
 	case http.StatusUnauthorized:
 		header.Set("WWW-Authenticate", "Bearer")

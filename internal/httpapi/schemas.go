@@ -1,6 +1,10 @@
 package httpapi
 
-import "github.com/danielgtaylor/huma/v2"
+import (
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+)
 
 // These types describe, for OpenAPI, the JSON that decode_item.go reads and encode.go writes.
 
@@ -10,6 +14,7 @@ type item struct {
 	Lon      float64               `json:"lon,omitempty" minimum:"-180" maximum:"180" doc:"Kept to 7 decimals."`
 	Lat      float64               `json:"lat,omitempty" minimum:"-90" maximum:"90"`
 	Alt      float64               `json:"alt,omitempty" doc:"The height in metres."`
+	Parent   string                `json:"parent,omitempty" doc:"The id of an item of the parent collection. A place without a position stands where that does."`
 	Tags     []string              `json:"tags,omitempty" maxItems:"256"`
 	Fields   map[string]fieldValue `json:"fields,omitempty" maxProperties:"256" doc:"What filters, sorts and ranks read."`
 	Data     payload               `json:"data,omitzero" required:"false" doc:"Any JSON. It is not indexed."`
@@ -43,6 +48,17 @@ type itemList struct {
 	Next  string `json:"next,omitempty" doc:"The cursor of the next page, while more remain."`
 }
 
+type follow struct {
+	Collection string `json:"collection"`
+	Item
+	At time.Time `json:"at" doc:"When the user began to follow it."`
+}
+
+type followList struct {
+	Follows []follow `json:"follows"`
+	Next    string   `json:"next,omitempty" doc:"The cursor of the next page, while more remain."`
+}
+
 type batch struct {
 	Items []item `json:"items" maxItems:"10000"`
 }
@@ -57,6 +73,9 @@ func (fieldValue) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeNumber}, {Type: huma.TypeString}, {Type: huma.TypeBoolean}}}
 }
 
-type payload struct{}
+// payload is any JSON.
+type payload string
+
+func (p payload) MarshalJSON() ([]byte, error) { return []byte(p), nil }
 
 func (payload) Schema(huma.Registry) *huma.Schema { return &huma.Schema{} }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
@@ -28,6 +29,7 @@ var scopeParams = []param{
 	{name: "radius", kind: textParam, doc: "How far from the centre to look, such as 500m, 3km or 2mi."},
 	{name: "tag", kind: listParam, doc: "A tag that items must have. Repeatable."},
 	{name: "filter", kind: textParam, doc: `A condition, such as rating > 4 AND category IN ("bar", "pub").`},
+	{name: "q", kind: textParam, doc: "Words that must all occur in the name or tags. Chinese matches as a substring, and by pinyin."},
 	{name: "from", kind: textParam, doc: "Instead of lon and lat, the id of an item that stands at the centre."},
 	{name: "alt", kind: numberParam, doc: "The centre's height in metres. With it, distances count height too."},
 	{name: "bbox", kind: textParam, doc: "west,south,east,north. If west > east, it crosses longitude 180."},
@@ -55,11 +57,11 @@ var gridParams = slices.Concat(scopeParams, []param{
 
 func (a *API) searchRoutes() []route {
 	searches := route{
-		path: "/v1/search", id: "search", summary: "Find items, nearest or best first",
+		path: "/v1/search", id: "search", summary: "Find items, nearest or best first", needs: access.Browse,
 		params: searchParams, reply: reflect.TypeFor[searchResult](), handle: a.cached(a.search),
 	}
 	grids := route{
-		path: "/v1/grid", id: "grid", summary: "Count the matches in each cell of a grid",
+		path: "/v1/grid", id: "grid", summary: "Count the matches in each cell of a grid", needs: access.Browse,
 		params: gridParams, reply: reflect.TypeFor[grid](), handle: a.cached(a.grid),
 	}
 	return slices.Concat(byGetAndPost(searches), byGetAndPost(grids))
@@ -88,7 +90,11 @@ func (a *API) cached(answer func(*call) error) func(*call) error {
 			}
 			return c.send(http.StatusOK, c.out)
 		}
-		key, now := sha256.Sum256(append(c.params.canonical("max_age"), c.request.URL.Path...)), a.Now()
+		asked, err := c.sight.AppendScope(c.context(), model.AppendString(c.params.canonical("max_age"), c.request.URL.Path), c.params.list("in"))
+		if err != nil {
+			return search.BlameIn(err)
+		}
+		key, now := sha256.Sum256(asked), a.Now()
 		body, age, ok := a.recent.Get(key, now, maxAge)
 		if !ok {
 			if err := answer(c); err != nil {
@@ -116,9 +122,11 @@ func parseSeed(s string) (uint64, error) {
 	return hash.Sum64(), err
 }
 
-func (p *params) scope() search.Scope {
+func (c *call) scope() search.Scope {
+	p := &c.params
 	centre := p.position("lon", "lat")
 	return search.Scope{
+		Sight:  &c.sight,
 		In:     p.list("in"),
 		Centre: model.Optional[geo.Point]{Value: centre.Value.Point(), Set: centre.Set},
 		From:   p.lookup("from"),
@@ -128,13 +136,14 @@ func (p *params) scope() search.Scope {
 		Areas:  p.areas(),
 		Tags:   p.list("tag"),
 		Filter: p.text("filter"),
+		Words:  p.text("q"),
 	}
 }
 
 func (a *API) search(c *call) error {
 	p := &c.params
 	request := search.Request{
-		Scope:  p.scope(),
+		Scope:  c.scope(),
 		Sort:   p.text("sort"),
 		Rank:   p.text("rank"),
 		Limit:  parsed(p, "limit", parseInt),
@@ -175,7 +184,7 @@ type cell struct {
 }
 
 func (a *API) grid(c *call) error {
-	scope, size, crs := c.params.scope(), parsed(&c.params, "cell", geo.ParseMeters), c.params.crs()
+	scope, size, crs := c.scope(), parsed(&c.params, "cell", geo.ParseMeters), c.params.crs()
 	if c.params.err != nil {
 		return c.params.err
 	}

@@ -3,15 +3,18 @@ package model
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/nearbydb/nearby/internal/geo"
 )
 
-// Attrs is an item's height, name, tags and fields, packed into one immutable string. The same
+// Attrs is an item's height, parent, name, tags and fields, packed into one immutable string. The same
 // bytes sit in SQL and in the index, and a search reads them in place. The layout is:
 //
-//	flags   a byte that says which optional parts follow
+//	flags   a byte that says which optional parts follow, and whether the item borrows its position
 //	alt     a float64, if flags has hasAlt
+//	parent  a string, if flags has hasParent
+//	totals  if flags has hasTotals
 //	name    a string
 //	tags    a string that holds one string for each tag
 //	fields  a string and a value for each, in order of name, up to the end
@@ -19,17 +22,41 @@ import (
 // The empty Attrs has none of them.
 type Attrs string
 
-const hasAlt = 1
+const (
+	hasAlt = 1 << iota
+	hasParent
+	hasTotals
+	borrows
+)
+
+// head is the parts of an Attrs that come before the name.
+type head struct {
+	alt     Optional[geo.Meters]
+	parent  string
+	totals  Totals
+	borrows bool
+}
 
 // packAttrs packs its arguments. The fields must be in order of name.
-func packAttrs(alt Optional[geo.Meters], name string, tags []string, fields []Field) Attrs {
-	if !alt.Set && name == "" && len(tags) == 0 && len(fields) == 0 {
+func packAttrs(h head, name string, tags []string, fields []Field) Attrs {
+	if h == (head{}) && name == "" && len(tags) == 0 && len(fields) == 0 {
 		return ""
 	}
 	b := make([]byte, 1, 256)
-	if alt.Set {
+	if h.alt.Set {
 		b[0] |= hasAlt
-		b = appendFloat(b, float64(alt.Value))
+		b = appendFloat(b, float64(h.alt.Value))
+	}
+	if h.parent != "" {
+		b[0] |= hasParent
+		b = AppendString(b, h.parent)
+	}
+	if h.totals != (Totals{}) {
+		b[0] |= hasTotals
+		b = h.totals.appendTo(b)
+	}
+	if h.borrows {
+		b[0] |= borrows
 	}
 	b = AppendString(b, name)
 	packedTags := make([]byte, 0, 128)
@@ -43,19 +70,78 @@ func packAttrs(alt Optional[geo.Meters], name string, tags []string, fields []Fi
 	return Attrs(b)
 }
 
+func (a Attrs) flags() byte {
+	if a == "" {
+		return 0
+	}
+	return a[0]
+}
+
+func (a Attrs) head() (h head, rest Unpacker) {
+	u := Unpacker{Rest: string(a)}
+	flags := u.Byte()
+	if flags&hasAlt != 0 {
+		h.alt = Some(geo.Meters(u.float()))
+	}
+	if flags&hasParent != 0 {
+		h.parent = u.Text()
+	}
+	if flags&hasTotals != 0 {
+		h.totals = u.totals()
+	}
+	h.borrows = flags&borrows != 0
+	return h, u
+}
+
 // Alt returns the height, if there is one.
 func (a Attrs) Alt() Optional[geo.Meters] {
-	if a == "" || a[0]&hasAlt == 0 {
+	if a.flags()&hasAlt == 0 {
 		return Optional[geo.Meters]{}
 	}
-	u := Unpacker{Rest: string(a[1:])}
-	return Some(geo.Meters(u.float()))
+	h, _ := a.head()
+	return h.alt
+}
+
+// Parent returns the parent's id, which is empty for none.
+func (a Attrs) Parent() string {
+	if a.flags()&hasParent == 0 {
+		return ""
+	}
+	h, _ := a.head()
+	return h.parent
+}
+
+// Totals returns the sums of the item's reviews and bookings.
+func (a Attrs) Totals() Totals {
+	h, _ := a.head()
+	return h.totals
+}
+
+// WithTotals returns a with other totals, and with the fields that those decide.
+func (a Attrs) WithTotals(t Totals) Attrs {
+	h, _ := a.head()
+	if h.totals == t {
+		return a
+	}
+	h.totals = t
+	return packAttrs(h, a.Name(), slices.Collect(a.Tags()), overlay(t.fields(), a))
+}
+
+// Borrows reports whether the item's position is not its own, but its parent's.
+func (a Attrs) Borrows() bool { return a.flags()&borrows != 0 }
+
+// withBorrows returns a with another answer to Borrows. Only an item with a parent can say yes.
+func (a Attrs) withBorrows(does bool) Attrs {
+	if does == a.Borrows() {
+		return a
+	}
+	return Attrs([]byte{a[0] ^ borrows}) + a[1:]
 }
 
 func (a Attrs) split() (name string, tags, fields Unpacker) {
 	u := Unpacker{Rest: string(a)}
-	if u.Byte()&hasAlt != 0 {
-		u.take(8)
+	if u.Byte() != 0 {
+		_, u = a.head()
 	}
 	name = u.Text()
 	tags.Rest = u.Text()

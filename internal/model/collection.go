@@ -28,6 +28,10 @@ type Collection struct {
 	ID   CollectionID
 	Name string
 	Kind Kind
+	// Parent is the collection that holds its items' parents, or zero. That one is never live.
+	Parent CollectionID
+	// Public says that every end user may read it.
+	Public bool
 	// Fleeting says that a live collection's positions stay in the index only: its persist setting is false.
 	Fleeting bool
 	// Ends is when a live collection is deleted, or zero for never.
@@ -42,3 +46,6 @@ func InstantOf(t time.Time) Instant { return Instant(t.UnixMilli()) }
 
 // Passed reports whether a deadline, which is zero for none, has come by now.
 func (deadline Instant) Passed(now Instant) bool { return deadline != 0 && deadline <= now }
+
+// Time returns i in UTC.
+func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)).UTC() }

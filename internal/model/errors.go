@@ -11,12 +11,15 @@ type Cause uint8
 
 // The causes. Any other error is the server's own fault.
 const (
-	Invalid     Cause = iota + 1 // the input is malformed
-	TooLarge                     // the input is past a limit on size
-	NotFound                     // the collection or item does not exist
-	Conflict                     // the request is at odds with what is stored
-	Stale                        // the item is not at the version that the caller expects
-	Unavailable                  // no exact answer can be given now; a retry is safe
+	Invalid      Cause = iota + 1 // the input is malformed
+	TooLarge                      // the input is past a limit on size
+	NotFound                      // the collection or item does not exist
+	Conflict                      // the request is at odds with what is stored
+	Stale                         // the item is not at the version that the caller expects
+	Unavailable                   // no exact answer can be given now; a retry is safe
+	Unidentified                  // the caller has shown no valid key or token
+	Forbidden                     // the caller may not do that
+	Throttled                     // the caller is past their rate limit
 )
 
 // Error is an error that may be shown to the caller.

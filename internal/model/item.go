@@ -38,6 +38,26 @@ type Entry struct {
 	Position Optional[geo.Point]
 }
 
+// OwnPosition returns the position, unless it is borrowed from the parent.
+func (e *Entry) OwnPosition() Optional[geo.Point] {
+	if e.Attrs.Borrows() {
+		return Optional[geo.Point]{}
+	}
+	return e.Position
+}
+
+// MoveTo gives e a position of its own.
+func (e *Entry) MoveTo(position Optional[geo.Point]) {
+	e.Position, e.Attrs = position, e.Attrs.withBorrows(false)
+}
+
+// StandAt puts e where its parent stands, unless it has a position of its own.
+func (e *Entry) StandAt(parent Optional[geo.Point]) {
+	if !e.OwnPosition().Set {
+		e.Position, e.Attrs = parent, e.Attrs.withBorrows(parent.Set)
+	}
+}
+
 // Item is one thing in a collection.
 type Item struct {
 	Entry

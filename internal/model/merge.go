@@ -7,9 +7,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// mergeJSON applies a JSON merge patch (RFC 7396) to target. Nil stands for no value.
+// MergeJSON applies a JSON merge patch (RFC 7396) to target. Nil stands for no value.
 // Values are carried over as text, so numbers keep all their digits.
-func mergeJSON(target, patch jsontext.Value) (jsontext.Value, error) {
+func MergeJSON(target, patch jsontext.Value) (jsontext.Value, error) {
 	return mergeNext(target, jsontext.NewDecoder(bytes.NewBuffer(patch)))
 }
 

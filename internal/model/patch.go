@@ -11,6 +11,7 @@ import (
 type Patch struct {
 	ID       string
 	Name     Optional[string]
+	Parent   Optional[string]              // set to the empty string, it removes the parent
 	Position Optional[Optional[geo.Point]] // set to nothing, it removes the position
 	// Nudge, if set, derives the position from the old one, as when only one coordinate is given.
 	Nudge func(old Optional[geo.Point]) (geo.Point, error)
@@ -24,7 +25,9 @@ type Patch struct {
 }
 
 // Apply returns item as p leaves it, with its versions unchanged, or an error if that is past a limit.
+// It leaves out what no writer supplies: the totals, and a borrowed position.
 func (p *Patch) Apply(item Item) (Item, error) {
+	item.Position = item.OwnPosition()
 	old := item.Attrs
 	tags := p.Tags.Value
 	if !p.Tags.Set {
@@ -39,11 +42,11 @@ func (p *Patch) Apply(item Item) (Item, error) {
 		return Item{}, err
 	}
 	if p.Data != nil {
-		if item.Data, err = mergeJSON(item.Data, p.Data); err != nil {
+		if item.Data, err = MergeJSON(item.Data, p.Data); err != nil {
 			return Item{}, InField("data", err)
 		}
 	}
-	return p.assemble(item, packAttrs(p.Alt.Or(old.Alt()), p.Name.Or(old.Name()), tags, fields))
+	return p.assemble(item, packAttrs(head{alt: p.Alt.Or(old.Alt()), parent: p.Parent.Or(old.Parent())}, p.Name.Or(old.Name()), tags, fields))
 }
 
 // Whole returns the item that p describes by itself. Its payload is p.Data as given, nulls included.
@@ -61,7 +64,7 @@ func (p *Patch) Moves() bool { return p.Position.Set || p.Nudge != nil }
 
 // Size returns about how many bytes p holds.
 func (p *Patch) Size() int {
-	size := len(p.ID) + len(p.Name.Value) + len(p.Data)
+	size := len(p.ID) + len(p.Name.Value) + len(p.Parent.Value) + len(p.Data)
 	for _, tag := range p.Tags.Value {
 		size += len(tag)
 	}
@@ -112,17 +115,24 @@ func distinctTags(tags []string) ([]string, error) {
 	return distinct, nil
 }
 
-// mergeFields returns the fields that p leaves, in order of name.
-func (p *Patch) mergeFields(old Attrs) ([]Field, error) {
-	fields := slices.Clone(p.Fields)
-	if !p.ClearFields {
-		for name, value := range old.Fields() {
-			fields = append(fields, Field{name, value})
-		}
+// overlay returns the fields of old with some in their place, in order of name. A missing value removes its field.
+func overlay(some []Field, old Attrs) []Field {
+	fields := slices.Clone(some)
+	for name, value := range old.Fields() {
+		fields = append(fields, Field{name, value})
 	}
 	slices.SortStableFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
 	fields = slices.CompactFunc(fields, func(a, b Field) bool { return a.Name == b.Name })
-	fields = slices.DeleteFunc(fields, func(f Field) bool { return f.Value.Type == Missing })
+	return slices.DeleteFunc(fields, func(f Field) bool { return f.Value.Type == Missing })
+}
+
+// mergeFields returns the fields that p leaves, in order of name.
+func (p *Patch) mergeFields(old Attrs) ([]Field, error) {
+	kept := old
+	if p.ClearFields {
+		kept = ""
+	}
+	fields := old.Totals().dropFrom(overlay(p.Fields, kept))
 	switch {
 	case len(fields) > MaxFields:
 		return nil, Invalid.Errorf("fields", "%d are more than the limit of %d on one item", len(fields), MaxFields)

@@ -34,7 +34,7 @@ func cafe() Item {
 	fields := []Field{{"city", TextValue("021")}, {"open", BoolValue(true)}, {"rating", NumberValue(4.5)}}
 	return Item{Entry{
 		ID: "42", Created: 7, Version: 300, Position: Some(geo.Point{Lon: 1214700000, Lat: -312300000}),
-		Attrs: packAttrs(Some[geo.Meters](12), "Café", []string{"tea", "bar"}, fields),
+		Attrs: packAttrs(head{alt: Some[geo.Meters](12)}, "Café", []string{"tea", "bar"}, fields),
 	}, []byte(`{"a":1}`)}
 }
 

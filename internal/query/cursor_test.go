@@ -16,7 +16,7 @@ import (
 var (
 	fourKeys   = must(ParseSort("a,b,c,d"))
 	someCursor = Cursor{
-		After:  Mark{Keys: []model.Value{num(0.1 + 0.2), text("美肤"), no, {}}, Created: 1 << 40, ID: "a/b", Collection: 300},
+		After:  Mark{Keys: []model.Value{num(0.1 + 0.2), txt("美肤"), no, {}}, Created: 1 << 40, ID: "a/b", Collection: 300},
 		Centre: geo.World.Min,
 	}
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/nearbydb/nearby/internal/model"
 )
 
-// Filter is a condition on an item's id, name, tags and fields.
+// Filter is a condition on an item's id, name, parent, tags and fields.
 type Filter struct {
 	root   condition
 	fields fieldList
@@ -23,6 +23,37 @@ func (f *Filter) Size() int { return f.size }
 
 // Passes says how many of a set of items pass f, given their range for each of its Fields.
 func (f *Filter) Passes(fields []Range) geo.Share { return f.root.share(fields) }
+
+// Holds reports whether e passes f. Everything passes a nil Filter.
+func (f *Filter) Holds(e *model.Entry) bool { return f == nil || f.root.holds(e) }
+
+// Among returns the filter that passes the items with one of the ids, and the children of the parents, or else of any.
+func Among(ids, parents []string, anyParent bool) *Filter {
+	either := anyOf{}
+	if anyParent {
+		either = append(either, exists{Subject{kind: parentSubject}})
+	}
+	add := func(kind subjectKind, texts []string) {
+		values := make([]model.Value, len(texts))
+		for i, text := range texts {
+			values[i] = model.TextValue(text)
+		}
+		if len(values) > 0 {
+			either = append(either, newOneOf(Subject{kind: kind}, values...))
+		}
+	}
+	add(idSubject, ids)
+	add(parentSubject, parents)
+	return &Filter{root: either, size: len(either)}
+}
+
+// And returns the filter that passes what both do. Either may be nil, and other must read no fields.
+func (f *Filter) And(other *Filter) *Filter {
+	if f == nil || other == nil {
+		return cmp.Or(f, other)
+	}
+	return &Filter{allOf{f.root, other.root}, f.fields, f.size + other.size}
+}
 
 type condition interface {
 	holds(e *model.Entry) bool

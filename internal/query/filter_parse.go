@@ -108,7 +108,9 @@ func (p *filterParser) comparison(subject Subject) condition {
 	}
 	operator, literal := p.next(), p.literal(subject)
 	switch {
-	case wanted == equal && (subject.kind == tagSubject || subject.kind == idSubject):
+	case literal.Type != model.Text:
+		return &comparison{p.filter.fields.enrol(subject.asNumber()), wanted, literal, RangeOf(literal)}
+	case wanted == equal && subject.leads():
 		return newOneOf(subject, literal)
 	case subject.kind != tagSubject:
 		return &comparison{subject, wanted, literal, RangeOf(literal)}
@@ -122,7 +124,7 @@ func (p *filterParser) literal(subject Subject) model.Value {
 	switch {
 	case p.token.kind == textToken:
 		return model.TextValue(p.next().text)
-	case subject.kind != fieldSubject:
+	case !subject.asNumber().IsField():
 		p.expected(`text in quotes, as in ` + subject.Name + ` = "42"`)
 	case p.accept("true"):
 		return model.BoolValue(true)

@@ -101,7 +101,7 @@ func (o *Order) NeedsCentre() bool {
 func (o *Order) NeedsAttrs() bool {
 	return len(o.fields) > 0 || slices.ContainsFunc(o.keys, func(k key) bool {
 		subject, sorts := k.measure.(sortedSubject)
-		return sorts && subject.kind == nameSubject
+		return sorts && subject.kind != idSubject
 	})
 }
 

@@ -14,8 +14,8 @@ import (
 type fields = map[string]model.Value
 
 var (
-	num, text = model.NumberValue, model.TextValue
-	yes, no   = model.BoolValue(true), model.BoolValue(false)
+	num, txt = model.NumberValue, model.TextValue
+	yes, no  = model.BoolValue(true), model.BoolValue(false)
 )
 
 // place describes an item on the equator, km east of longitude 0. With a negative km it has no position.
@@ -28,11 +28,11 @@ type place struct {
 
 // town is in the order of creation. Its ratings are of every type, and a and b share a spot.
 var town = entriesOf(
-	place{"a", "Anchor", 2, "bar wifi", fields{"rating": num(4.5), "open": yes, "kind": text("pub"), "bookings": num(9)}},
-	place{"b", "Bell", 2, "bar", fields{"rating": num(3), "open": no, "kind": text("bar"), "bookings": num(99)}},
-	place{"c", "", 1, "wifi", fields{"rating": num(4.5), "kind": text("Pub"), "bookings": num(-5), "id": num(7)}},
-	place{"d", "Dive", 4, "", fields{"rating": text("4.5"), "open": yes, "tag": text("bar"), "km": num(30), "distance": num(1)}},
-	place{"e", "Eel's", 0, "", fields{"opening hours": text(`9 "till" 5`), "评分": num(-1), "distance": num(2)}},
+	place{"a", "Anchor", 2, "bar wifi", fields{"rating": num(4.5), "open": yes, "kind": txt("pub"), "bookings": num(9)}},
+	place{"b", "Bell", 2, "bar", fields{"rating": num(3), "open": no, "kind": txt("bar"), "bookings": num(99)}},
+	place{"c", "", 1, "wifi", fields{"rating": num(4.5), "kind": txt("Pub"), "bookings": num(-5), "id": num(7)}},
+	place{"d", "Dive", 4, "", fields{"rating": txt("4.5"), "open": yes, "tag": txt("bar"), "km": num(30), "distance": num(1)}},
+	place{"e", "Eel's", 0, "", fields{"opening hours": txt(`9 "till" 5`), "评分": num(-1), "distance": num(2)}},
 	place{"f", "Fleet", -1, "bar", fields{"rating": yes}},
 )
 
@@ -115,7 +115,7 @@ func TestFacetsCountEveryMatchThatHasAValue(t *testing.T) {
 	for _, facet := range tally.Facets {
 		got = append(got, facet.Counts)
 	}
-	want := []map[model.Value]int{{text("bar"): 2, text("wifi"): 2}, {num(4.5): 2, num(3): 1, text("4.5"): 1}}
+	want := []map[model.Value]int{{txt("bar"): 2, txt("wifi"): 2}, {num(4.5): 2, num(3): 1, txt("4.5"): 1}}
 	if diff := cmp.Diff(want, got); diff != "" || tally.Total != 5 {
 		t.Errorf("total %d, want 5; -want +got:\n%s", tally.Total, diff)
 	}

@@ -111,7 +111,7 @@ func (p *rankParser) factor() []term {
 
 func (p *rankParser) field() Subject {
 	name := p.name("a field, log(field), km, decay(2km) or a number")
-	subject := subjectOf(name)
+	subject := subjectOf(name).asNumber()
 	switch {
 	case !subject.IsField():
 		p.failAt(name, "%s is not a number: for a field of that name, use `back-quotes`", name.text)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/text"
 )
 
 // Centre is where a search measures from, and how far it reaches.
@@ -30,7 +31,8 @@ type Selection struct {
 	Centre *Centre // nil: no distances
 	Areas  []geo.Area
 	Tags   []string
-	Filter *Filter // may be nil
+	Filter *Filter     // may be nil
+	Text   *text.Query // may be nil
 }
 
 // CheckTags returns an error unless a selection may ask for tags.
@@ -46,6 +48,9 @@ func CheckTags(tags []string) error {
 
 // Spatial reports whether only items with a position can match.
 func (s *Selection) Spatial() bool { return s.Centre != nil || len(s.Areas) > 0 }
+
+// ReadsText reports whether an item's tags or name must be read, whatever the filter says.
+func (s *Selection) ReadsText() bool { return len(s.Tags) > 0 || s.Text != nil }
 
 // Match reports whether e matches, and its distance from the centre.
 func (s *Selection) Match(e *model.Entry) (geo.Meters, bool) {
@@ -69,14 +74,14 @@ func (s *Selection) Encloses(p geo.Point) bool {
 	return true
 }
 
-// Accepts reports whether e has the tags and passes the filter.
+// Accepts reports whether e has the tags and the words, and passes the filter.
 func (s *Selection) Accepts(e *model.Entry) bool {
 	for _, tag := range s.Tags {
 		if !e.Attrs.HasTag(tag) {
 			return false
 		}
 	}
-	return s.Filter == nil || s.Filter.root.holds(e)
+	return s.Filter.Holds(e) && (s.Text == nil || s.Text.Matches(e.Attrs))
 }
 
 // Search asks for the first matches in some order.

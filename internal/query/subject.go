@@ -21,6 +21,9 @@ const (
 	idSubject
 	nameSubject
 	tagSubject
+	parentSubject
+	// parentOrFieldSubject is what the word parent means: for an item that has none, a field of that name.
+	parentOrFieldSubject
 )
 
 // subjectOf returns what a name stands for. In back-quotes, it always stands for a field.
@@ -34,6 +37,8 @@ func subjectOf(t token) Subject {
 			s.kind = nameSubject
 		case "tag":
 			s.kind = tagSubject
+		case "parent":
+			s.kind = parentOrFieldSubject
 		}
 	}
 	return s
@@ -50,12 +55,36 @@ func (s Subject) of(e *model.Entry) model.Value {
 	case idSubject:
 		return model.TextValue(e.ID)
 	case nameSubject:
-		if name := e.Attrs.Name(); name != "" {
-			return model.TextValue(name)
-		}
-	case tagSubject:
+		return unlessEmpty(e.Attrs.Name())
+	case parentSubject:
+		return unlessEmpty(e.Attrs.Parent())
+	case parentOrFieldSubject:
+		return parentOrField(e.Attrs)
+	default:
+		return model.Value{}
 	}
-	return model.Value{}
+}
+
+func unlessEmpty(text string) model.Value {
+	if text == "" {
+		return model.Value{}
+	}
+	return model.TextValue(text)
+}
+
+func parentOrField(attrs model.Attrs) model.Value {
+	if parent := attrs.Parent(); parent != "" {
+		return model.TextValue(parent)
+	}
+	return attrs.Field("parent")
+}
+
+// asNumber returns s where a number is wanted, which a parent's id never is.
+func (s Subject) asNumber() Subject {
+	if s.kind == parentOrFieldSubject {
+		s.kind = fieldSubject
+	}
+	return s
 }
 
 // rangeIn picks s's range out of those of the fields.

@@ -53,7 +53,7 @@ func (c *session) info(args []string) error {
 
 func (c *session) keyCounts() (string, error) {
 	var keys, expiring [databases]int
-	ends, err := c.Keys.List(c.ctx, anyKey)
+	ends, err := c.Keys.List(c.ctx, c.caller.Covers)
 	for key, end := range ends {
 		database, _ := splitKey(key)
 		if keys[database]++; end != 0 {

@@ -3,6 +3,8 @@ package respapi
 import (
 	"fmt"
 	"strings"
+
+	"github.com/nearbydb/nearby/internal/access"
 )
 
 // command is an entry of the table that serves requests, checks them, and answers COMMAND.
@@ -10,6 +12,7 @@ type command struct {
 	name   string // of a subcommand, "parent|own"
 	arity  int    // the number of arguments, with the name; if negative, the least
 	traits traits
+	needs  access.Action // of the caller, unless it may come before AUTH
 	keys   keyRange
 	run    func(c *session, args []string) error
 	subs   []command
@@ -31,77 +34,78 @@ const (
 type commandTable map[string]*command
 
 func newCommandTable() commandTable {
+	const read, write, admin = access.Read, access.Write, access.Administer
 	var none keyRange
 	one, two, all := keyRange{1, 1}, keyRange{1, 2}, keyRange{1, -1}
 	table := commandTable{}
 	for _, c := range []command{
-		{"geoadd", -5, writes | batched, one, (*session).geoAdd, nil},
-		{"geopos", -2, reads, one, (*session).geoPos, nil},
-		{"geodist", -4, reads, one, (*session).geoDist, nil},
-		{"geohash", -2, reads, one, (*session).geoHash, nil},
-		{"geosearch", -7, reads, one, searchAs(modern), nil},
-		{"geosearchstore", -8, writes, two, searchAs(modern | mayStore), nil},
-		{"georadius", -6, writes, one, searchAs(mayStore), nil},
-		{"georadius_ro", -6, reads, one, searchAs(0), nil},
-		{"georadiusbymember", -5, writes, one, searchAs(byMember | mayStore), nil},
-		{"georadiusbymember_ro", -5, reads, one, searchAs(byMember), nil},
+		{"geoadd", -5, writes | batched, write, one, (*session).geoAdd, nil},
+		{"geopos", -2, reads, read, one, (*session).geoPos, nil},
+		{"geodist", -4, reads, read, one, (*session).geoDist, nil},
+		{"geohash", -2, reads, read, one, (*session).geoHash, nil},
+		{"geosearch", -7, reads, read, one, searchAs(modern), nil},
+		{"geosearchstore", -8, writes, write, two, searchAs(modern | mayStore), nil},
+		{"georadius", -6, writes, read, one, searchAs(mayStore), nil},
+		{"georadius_ro", -6, reads, read, one, searchAs(0), nil},
+		{"georadiusbymember", -5, writes, read, one, searchAs(byMember | mayStore), nil},
+		{"georadiusbymember_ro", -5, reads, read, one, searchAs(byMember), nil},
 
-		{"zrem", -3, writes | batched, one, (*session).zRem, nil},
-		{"zcard", 2, reads, one, (*session).zCard, nil},
-		{"zscore", 3, reads, one, (*session).zScore, nil},
-		{"zcount", 4, reads, one, (*session).zCount, nil},
-		{"zrange", -4, reads, one, rangeAs(rangeRequest{open: true}), nil},
-		{"zrevrange", -4, reads, one, rangeAs(rangeRequest{reverse: true}), nil},
-		{"zrangebyscore", -4, reads, one, rangeAs(rangeRequest{by: byScore}), nil},
-		{"zscan", -3, reads, one, (*session).zScan, nil},
+		{"zrem", -3, writes | batched, write, one, (*session).zRem, nil},
+		{"zcard", 2, reads, read, one, (*session).zCard, nil},
+		{"zscore", 3, reads, read, one, (*session).zScore, nil},
+		{"zcount", 4, reads, read, one, (*session).zCount, nil},
+		{"zrange", -4, reads, read, one, rangeAs(rangeRequest{open: true}), nil},
+		{"zrevrange", -4, reads, read, one, rangeAs(rangeRequest{reverse: true}), nil},
+		{"zrangebyscore", -4, reads, read, one, rangeAs(rangeRequest{by: byScore}), nil},
+		{"zscan", -3, reads, read, one, (*session).zScan, nil},
 
-		{"del", -2, writes, all, (*session).del, nil},
-		{"unlink", -2, writes, all, (*session).del, nil},
-		{"exists", -2, reads, all, (*session).exists, nil},
-		{"type", 2, reads, one, (*session).keyType, nil},
-		{"rename", 3, writes, two, (*session).rename, nil},
-		{"expire", -3, writes, one, (*session).expire, nil},
-		{"ttl", 2, reads, one, (*session).ttl, nil},
-		{"keys", 2, reads, none, (*session).listKeys, nil},
-		{"scan", -2, reads, none, (*session).scan, nil},
-		{"dbsize", 1, reads, none, (*session).dbSize, nil},
-		{"flushdb", -1, writes, none, (*session).flushDB, nil},
-		{"flushall", -1, writes, none, (*session).flushAll, nil},
+		{"del", -2, writes, write, all, (*session).del, nil},
+		{"unlink", -2, writes, write, all, (*session).del, nil},
+		{"exists", -2, reads, read, all, (*session).exists, nil},
+		{"type", 2, reads, read, one, (*session).keyType, nil},
+		{"rename", 3, writes, write, two, (*session).rename, nil},
+		{"expire", -3, writes, write, one, (*session).expire, nil},
+		{"ttl", 2, reads, read, one, (*session).ttl, nil},
+		{"keys", 2, reads, read, none, (*session).listKeys, nil},
+		{"scan", -2, reads, read, none, (*session).scan, nil},
+		{"dbsize", 1, reads, read, none, (*session).dbSize, nil},
+		{"flushdb", -1, writes, write, none, (*session).flushDB, nil},
+		{"flushall", -1, writes, write, none, (*session).flushAll, nil},
 
-		{"multi", 1, immediate, none, (*session).multi, nil},
-		{"exec", 1, immediate, none, (*session).exec, nil},
-		{"discard", 1, immediate, none, (*session).discard, nil},
+		{"multi", 1, immediate, read, none, (*session).multi, nil},
+		{"exec", 1, immediate, read, none, (*session).exec, nil},
+		{"discard", 1, immediate, read, none, (*session).discard, nil},
 
-		{"hello", -1, noAuth, none, (*session).hello, nil},
-		{"auth", -2, noAuth, none, (*session).auth, nil},
-		{"quit", -1, noAuth | immediate, none, (*session).quit, nil},
-		{"ping", -1, 0, none, (*session).ping, nil},
-		{"echo", 2, 0, none, (*session).echo, nil},
-		{"select", 2, 0, none, (*session).selectDB, nil},
-		{"info", -1, 0, none, (*session).info, nil},
-		{"client", -2, 0, none, nil, []command{
-			{"client|id", 2, 0, none, (*session).clientID, nil},
-			{"client|getname", 2, 0, none, (*session).clientGetName, nil},
-			{"client|setname", 3, 0, none, (*session).clientSetName, nil},
-			{"client|setinfo", 4, 0, none, (*session).clientSetInfo, nil},
-			{"client|info", 2, 0, none, (*session).clientInfo, nil},
-			{"client|list", 2, 0, none, (*session).clientList, nil},
-			{"client|help", 2, 0, none, (*session).help, nil},
+		{"hello", -1, noAuth, read, none, (*session).hello, nil},
+		{"auth", -2, noAuth, read, none, (*session).auth, nil},
+		{"quit", -1, noAuth | immediate, read, none, (*session).quit, nil},
+		{"ping", -1, 0, read, none, (*session).ping, nil},
+		{"echo", 2, 0, read, none, (*session).echo, nil},
+		{"select", 2, 0, read, none, (*session).selectDB, nil},
+		{"info", -1, 0, read, none, (*session).info, nil},
+		{"client", -2, 0, read, none, nil, []command{
+			{"client|id", 2, 0, read, none, (*session).clientID, nil},
+			{"client|getname", 2, 0, read, none, (*session).clientGetName, nil},
+			{"client|setname", 3, 0, read, none, (*session).clientSetName, nil},
+			{"client|setinfo", 4, 0, read, none, (*session).clientSetInfo, nil},
+			{"client|info", 2, 0, read, none, (*session).clientInfo, nil},
+			{"client|list", 2, 0, admin, none, (*session).clientList, nil},
+			{"client|help", 2, 0, read, none, (*session).help, nil},
 		}},
-		{"command", -1, 0, none, (*session).commandInfo, []command{
-			{"command|info", -2, 0, none, (*session).commandInfo, nil},
-			{"command|count", 2, 0, none, (*session).commandCount, nil},
-			{"command|list", 2, 0, none, (*session).commandList, nil},
-			{"command|docs", -2, 0, none, (*session).commandDocs, nil},
-			{"command|help", 2, 0, none, (*session).help, nil},
+		{"command", -1, 0, read, none, (*session).commandInfo, []command{
+			{"command|info", -2, 0, read, none, (*session).commandInfo, nil},
+			{"command|count", 2, 0, read, none, (*session).commandCount, nil},
+			{"command|list", 2, 0, read, none, (*session).commandList, nil},
+			{"command|docs", -2, 0, read, none, (*session).commandDocs, nil},
+			{"command|help", 2, 0, read, none, (*session).help, nil},
 		}},
-		{"config", -2, 0, none, nil, []command{
-			{"config|get", -3, 0, none, (*session).configGet, nil},
-			{"config|help", 2, 0, none, (*session).help, nil},
+		{"config", -2, 0, read, none, nil, []command{
+			{"config|get", -3, 0, read, none, (*session).configGet, nil},
+			{"config|help", 2, 0, read, none, (*session).help, nil},
 		}},
-		{"function", -2, 0, none, nil, []command{
-			{"function|flush", -2, 0, none, (*session).functionFlush, nil},
-			{"function|help", 2, 0, none, (*session).help, nil},
+		{"function", -2, 0, read, none, nil, []command{
+			{"function|flush", -2, 0, read, none, (*session).functionFlush, nil},
+			{"function|help", 2, 0, read, none, (*session).help, nil},
 		}},
 	} {
 		table[c.name] = &c

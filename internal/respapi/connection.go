@@ -2,8 +2,6 @@ package respapi
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,7 +64,7 @@ func (c *session) hello(args []string) error {
 			return err
 		}
 	}
-	if !c.trusted {
+	if c.caller == nil {
 		return replyError("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
 			"option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
@@ -88,27 +86,6 @@ func (c *session) greet() {
 	text("role", "master")
 	c.out.Bulk("modules")
 	c.out.Array(0)
-}
-
-// AUTH [user] key
-func (c *session) auth(args []string) error {
-	switch {
-	case len(args) > 3:
-		return errSyntax
-	case len(args) == 2 && c.AdminKey == "":
-		return errorf("AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?")
-	}
-	return c.ok(c.logIn(args[len(args)-1]))
-}
-
-// logIn checks a key. The key alone says who calls, so the user's name plays no part.
-func (c *session) logIn(key string) error {
-	given, wanted := sha256.Sum256([]byte(key)), sha256.Sum256([]byte(c.AdminKey))
-	if c.AdminKey != "" && subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
-		return replyError("WRONGPASS invalid username-password pair or user is disabled.")
-	}
-	c.trust()
-	return nil
 }
 
 // PING [message]

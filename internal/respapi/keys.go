@@ -108,7 +108,7 @@ func (c *session) flush(args []string, wanted func(string) bool) error {
 	if !isFlushMode(args[1:]) {
 		return errSyntax
 	}
-	return c.ok(c.Keys.Flush(c.ctx, wanted))
+	return c.ok(c.Keys.Flush(c.ctx, c.covered(wanted)))
 }
 
 func isFlushMode(args []string) bool {
@@ -117,6 +117,6 @@ func isFlushMode(args []string) bool {
 
 // DBSIZE
 func (c *session) dbSize([]string) error {
-	keys, err := c.Keys.List(c.ctx, c.inDatabase)
+	keys, err := c.Keys.List(c.ctx, c.covered(c.inDatabase))
 	return c.count(len(keys), err)
 }

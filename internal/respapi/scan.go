@@ -15,7 +15,7 @@ import (
 func (c *session) matchingKeys(pattern string, wanted func(name string) bool) ([]string, error) {
 	ends, err := c.Keys.List(c.ctx, func(key string) bool {
 		database, name := splitKey(key)
-		return database == c.database && wanted(name) && matchGlob(pattern, name)
+		return database == c.database && c.caller.Covers(key) && wanted(name) && matchGlob(pattern, name)
 	})
 	names := make([]string, 0, len(ends))
 	for key := range ends {

@@ -16,6 +16,11 @@ func searchAs(form searchForm) func(*session, []string) error {
 		if err := r.read(c, args); err != nil {
 			return err
 		}
+		if r.storeIn.Set {
+			if err := c.permitStore(r.storeIn.Value); err != nil {
+				return err
+			}
+		}
 		searcher, _ := searchers.Get().(*keyspace.Searcher)
 		hits, err := searcher.Run(c.ctx, r.set, &r.Search)
 		switch {

@@ -3,6 +3,7 @@ package respapi
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/keyspace"
 )
 
@@ -17,11 +19,11 @@ import (
 type Config struct {
 	Keys *keyspace.Keyspace
 	// Ready returns an error while keys cannot be read.
-	Ready func() error
-	// AdminKey is what callers must give to AUTH, if it is set.
-	AdminKey string
-	Version  string
-	Log      *slog.Logger
+	Ready   func() error
+	Guard   *access.Guard
+	TLS     *tls.Config // nil for none
+	Version string
+	Log     *slog.Logger
 }
 
 // Server answers the connections of one listener.

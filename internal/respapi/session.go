@@ -3,6 +3,7 @@ package respapi
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/respapi/resp"
 )
@@ -26,30 +28,29 @@ type session struct {
 	ctx    context.Context //nolint:containedctx // It is the connection's own.
 	cancel context.CancelFunc
 	conn   net.Conn
+	source io.Reader // conn, or the TLS on it
 	outlet *outlet
 	in     resp.Reader
 	out    resp.Writer
 
 	id       int64
 	opened   time.Time
-	identity // guarded by Server.mu against other sessions
-	trusted  bool
+	identity                // guarded by Server.mu against other sessions
+	caller   *access.Caller // nil before AUTH
 	leaving  bool
 	queue    *transaction // nil outside MULTI
 	batch    batch
 }
 
 func newSession(s *Server, conn net.Conn, id int64) *session {
-	c := &session{Server: s, conn: conn, outlet: newOutlet(conn, &s.unsent), id: id, opened: time.Now()}
+	c := &session{Server: s, conn: conn, source: conn, outlet: newOutlet(conn, &s.unsent), id: id, opened: time.Now()}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.in.Limits, c.out.To = strangerLimits, c.outlet
-	if s.AdminKey == "" {
-		c.trust()
+	if !s.Guard.NeedsLogin() {
+		_ = c.logIn("") // Any key will do.
 	}
 	return c
 }
-
-func (c *session) trust() { c.trusted, c.in.Limits = true, requestLimits }
 
 func (c *session) serve() {
 	defer c.cancel()
@@ -59,7 +60,15 @@ func (c *session) serve() {
 			c.Log.Error("a Redis command failed, and its connection is closed", "panic", cause, "stack", string(debug.Stack()))
 		}
 	}()
-	for c.in.Fill(c.conn) == nil {
+	if c.TLS != nil {
+		if err := c.secure(); err != nil {
+			if !errors.Is(err, io.EOF) { // as from a check that the port is open
+				c.Log.Warn("a TLS handshake on the Redis port failed", "from", c.conn.RemoteAddr(), "error", err)
+			}
+			return
+		}
+	}
+	for c.in.Fill(c.source) == nil {
 		err := c.answer()
 		if errors.Is(err, errHTTP) {
 			c.Log.Warn("dropped an HTTP request to the Redis port: it is meant for --http, or a web page sent it", "from", c.conn.RemoteAddr())
@@ -103,6 +112,9 @@ func looksLikeHTTP(args []string) bool {
 
 // linger lets the last reply arrive. To close while the client still sends would discard it.
 func (c *session) linger() {
+	if secured, ok := c.source.(*tls.Conn); ok {
+		_ = secured.CloseWrite() // The client may have left.
+	}
 	if half, ok := c.conn.(interface{ CloseWrite() error }); ok && c.outlet.Drain() == nil && half.CloseWrite() == nil {
 		_ = c.conn.SetReadDeadline(time.Now().Add(time.Second))
 		_, _ = io.Copy(io.Discard, c.conn)
@@ -133,16 +145,14 @@ func (c *session) vet(command *command, args []string) (_ *command, err error) {
 	if command, err = command.choose(args); err != nil {
 		return command, err
 	}
-	if !c.trusted && command.traits&noAuth == 0 {
-		return command, replyError("NOAUTH Authentication required.")
+	if err := c.permit(command, args); err != nil || command.traits&(reads|writes) == 0 {
+		return command, err
 	}
-	if command.traits&(reads|writes) != 0 {
-		if err := c.Ready(); err != nil {
-			known, _ := errors.AsType[*model.Error](err) // The rest is for the log.
-			return command, replyError("LOADING " + cmp.Or(known, errNotReady).Error())
-		}
+	if err := c.Ready(); err != nil {
+		known, _ := errors.AsType[*model.Error](err) // The rest is for the log.
+		return command, replyError("LOADING " + cmp.Or(known, errNotReady).Error())
 	}
-	return command, nil
+	return command, c.Guard.Admit(c.caller)
 }
 
 func (c *session) run(command *command, args []string) {
@@ -164,14 +174,14 @@ func errorf(format string, args ...any) error {
 	return replyError("ERR " + fmt.Sprintf(format, args...))
 }
 
+var errorCodes = map[model.Cause]string{model.Unavailable: "TRYAGAIN ", model.Forbidden: "NOPERM "}
+
 // fail replies with err, whose text the caller sees only if it was meant for them.
 func (c *session) fail(err error) {
 	if text, ok := errors.AsType[replyError](err); ok {
 		c.out.Error(string(text))
-	} else if known, ok := errors.AsType[*model.Error](err); ok && known.Cause == model.Unavailable {
-		c.out.Error("TRYAGAIN " + known.Error())
-	} else if ok {
-		c.out.Error("ERR " + known.Error())
+	} else if known, ok := errors.AsType[*model.Error](err); ok {
+		c.out.Error(cmp.Or(errorCodes[known.Cause], "ERR ") + known.Error())
 	} else {
 		if c.ctx.Err() == nil {
 			c.Log.Error("a Redis command failed", "error", err)

@@ -60,7 +60,12 @@ func (c *session) exec([]string) error {
 	}
 	c.out.Array(len(q.commands))
 	for i, command := range q.commands {
-		c.run(command, q.args[i])
+		if err := c.permit(command, q.args[i]); err != nil { // An earlier one may have changed the database or the key.
+			c.settle()
+			c.fail(err)
+		} else {
+			c.run(command, q.args[i])
+		}
 		_ = c.out.Spill() // The rest runs even if the client has left.
 	}
 	return nil

@@ -32,7 +32,7 @@ func (s *Service) Grid(ctx context.Context, scope *Scope, cell model.Optional[ge
 	if cell.Set && cell.Value == 0 {
 		return GridResult{}, model.Invalid.Errorf("cell", "must be above zero")
 	}
-	selection, collections, err := s.resolve(ctx, scope)
+	selection, views, err := s.resolve(ctx, scope)
 	if err != nil {
 		return GridResult{}, err
 	}
@@ -49,7 +49,7 @@ func (s *Service) Grid(ctx context.Context, scope *Scope, cell model.Optional[ge
 	}
 
 	tally := query.NewGridTally(result.Grid)
-	if err := s.tally(ctx, collections, &selection, tally); err != nil {
+	if err := s.tally(ctx, views, selection, tally); err != nil {
 		return GridResult{}, err
 	}
 	for cell, count := range tally.Cells {
@@ -58,6 +58,6 @@ func (s *Service) Grid(ctx context.Context, scope *Scope, cell model.Optional[ge
 	slices.SortFunc(result.Cells, func(a, b GridCell) int {
 		return cmp.Or(cmp.Compare(a.Box.Min.Lat, b.Box.Min.Lat), cmp.Compare(a.Box.Min.Lon, b.Box.Min.Lon))
 	})
-	result.Total, result.Warnings = tally.Total, s.unknownFields(collections, selection.Filter, nil)
+	result.Total, result.Warnings = tally.Total, s.warn(views, &selection, nil)
 	return result, nil
 }

@@ -26,7 +26,7 @@ func (s *Service) addPayloads(ctx context.Context, result *Result) error {
 			for i, place := range part {
 				entries[i] = result.Hits[place].Entry
 			}
-			payloads, err := s.catalog.Payloads(ctx, collection, entries)
+			payloads, err := s.catalog.Payloads(ctx, collection.Collection, entries)
 			if err != nil {
 				return err
 			}

@@ -7,13 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
+	"github.com/nearbydb/nearby/internal/text"
 )
 
 // Scope says which items a search or a grid is about.
 type Scope struct {
+	Sight  *access.Sight // of the caller
 	In     []string
 	Centre model.Optional[geo.Point]
 	From   model.Optional[string]
@@ -23,6 +26,7 @@ type Scope struct {
 	Areas  []geo.Area
 	Tags   []string
 	Filter string
+	Words  string
 }
 
 func (s *Scope) centred() bool { return s.Centre.Set || s.From.Set }
@@ -49,8 +53,16 @@ func (s *Scope) check() error {
 	return cmp.Or(model.InField("tag", query.CheckTags(s.Tags)), model.CheckAltitude("alt", s.Alt.Value))
 }
 
+// BlameIn names the parameter in an error about a collection that is missing or forbidden.
+func BlameIn(err error) error {
+	if model.NotFound.Has(err) || model.Forbidden.Has(err) {
+		return model.InField("in", err)
+	}
+	return err
+}
+
 // resolve looks up what scope names.
-func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Selection, collections []model.Collection, err error) {
+func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Selection, views []access.View, err error) {
 	if err := scope.check(); err != nil {
 		return selection, nil, err
 	}
@@ -60,15 +72,20 @@ func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Se
 			return selection, nil, err
 		}
 	}
-	if collections, err = s.catalog.Named(ctx, scope.In); err != nil {
-		return selection, nil, model.InField("in", err)
+	if strings.TrimSpace(scope.Words) != "" {
+		if selection.Text, err = text.Parse(scope.Words); err != nil {
+			return selection, nil, model.InField("q", err)
+		}
+	}
+	if views, err = scope.Sight.Views(ctx, scope.In); err != nil {
+		return selection, nil, BlameIn(err)
 	}
 	if !scope.centred() {
-		return selection, collections, nil
+		return selection, views, nil
 	}
 	centre := scope.Centre.Value
 	if scope.From.Set {
-		if centre, err = s.positionOf(ctx, collections[0], scope.From.Value); err != nil {
+		if centre, err = s.positionOf(ctx, views[0], scope.From.Value); err != nil {
 			return selection, nil, err
 		}
 	}
@@ -76,32 +93,39 @@ func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Se
 	if scope.Alt.Set {
 		selection.Centre.Ruler = selection.Centre.AtHeight(scope.Alt.Value)
 	}
-	return selection, collections, nil
+	return selection, views, nil
 }
 
-func (s *Service) positionOf(ctx context.Context, collection model.Collection, id string) (geo.Point, error) {
-	found, err := s.index.Get(ctx, collection, id)
+func (s *Service) positionOf(ctx context.Context, view access.View, id string) (geo.Point, error) {
+	found, err := s.index.Get(ctx, view.Collection, id)
 	switch {
 	case err != nil:
 		return geo.Point{}, err
-	case found[0].ID == "":
-		err = model.InField("from", model.NoItem(collection.Name, id))
+	case found[0].ID == "" || !view.Only.Holds(&found[0]):
+		err = model.InField("from", model.NoItem(view.Name, id))
 	case !found[0].Position.Set:
 		err = model.Invalid.Errorf("from", "item %.80q has no position", id)
 	}
 	return found[0].Position.Value, err
 }
 
-// unknownFields returns a warning for each field, of the filter or the others, that no item has had.
-func (s *Service) unknownFields(collections []model.Collection, filter *query.Filter, others []string) (warnings []string) {
+// warn returns a warning for each field, of the filter or the others, that no item has had, and one for words that can match nothing.
+func (s *Service) warn(views []access.View, selection *query.Selection, others []string) (warnings []string) {
 	const mostWarnings = 20
+	if selection.Text != nil && selection.Text.Size() == 0 {
+		warnings = append(warnings, "q has no letters or digits, and so matches nothing")
+	}
 	var filtered []string
-	if filter != nil {
-		filtered = filter.Fields()
+	if selection.Filter != nil {
+		filtered = selection.Filter.Fields()
+	}
+	// Nothing is said of a collection that is partly hidden, since its hidden items would count.
+	mayHave := func(field string) bool {
+		return slices.ContainsFunc(views, func(v access.View) bool { return v.Only != nil || s.catalog.HasHadField(field, v.Collection) })
 	}
 	for _, fields := range [...][]string{filtered, others} {
 		for _, field := range fields {
-			if len(warnings) == mostWarnings || s.catalog.HasHadField(field, collections...) {
+			if len(warnings) == mostWarnings || mayHave(field) {
 				continue
 			}
 			if warning := fmt.Sprintf("no item has had the field %.80q: %s", field, advice(field)); !slices.Contains(warnings, warning) {
@@ -117,6 +141,8 @@ func advice(field string) string {
 	switch lower := strings.ToLower(field); {
 	case lower == "distance" || lower == "distance_m":
 		return "to sort by distance write sort=distance, and to limit it give a radius"
+	case field == "parent":
+		return `a parent's id is text, as in parent = "42"`
 	case lower == "score":
 		return "to sort by a score, give rank"
 	case strings.HasSuffix(lower, " desc") || strings.HasSuffix(lower, " asc"):

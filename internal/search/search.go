@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
@@ -45,7 +46,7 @@ type Request struct {
 
 // Result is the answer to a Request. To pass one to Search again reuses its memory.
 type Result struct {
-	Collections []model.Collection
+	Collections []access.View
 	Hits        []query.Hit
 	Data        [][]byte // each hit's payload, if asked for
 	Order       query.Order
@@ -58,7 +59,7 @@ type Result struct {
 
 // CollectionName returns the name of a hit's collection.
 func (r *Result) CollectionName(h *query.Hit) string {
-	return r.Collections[slices.IndexFunc(r.Collections, func(c model.Collection) bool { return c.ID == h.Collection })].Name
+	return r.Collections[slices.IndexFunc(r.Collections, func(c access.View) bool { return c.ID == h.Collection })].Name
 }
 
 // Search answers req in result.
@@ -79,7 +80,7 @@ func (s *Service) Search(ctx context.Context, req *Request, result *Result) erro
 	}
 	if req.Count || len(facets) > 0 {
 		tally := query.NewTally(facets...)
-		if err := s.tally(ctx, result.Collections, &q.Selection, tally); err != nil {
+		if err := s.tally(ctx, result.Collections, q.Selection, tally); err != nil {
 			return err
 		}
 		result.Total = model.Optional[int]{Value: tally.Total, Set: req.Count}
@@ -91,7 +92,7 @@ func (s *Service) Search(ctx context.Context, req *Request, result *Result) erro
 			fields = append(slices.Clip(fields), subject.Name)
 		}
 	}
-	result.Warnings = append(result.Warnings, s.unknownFields(result.Collections, q.Filter, fields)...)
+	result.Warnings = append(result.Warnings, s.warn(result.Collections, &q.Selection, fields)...)
 	if req.IncludeData {
 		return s.addPayloads(ctx, result)
 	}
@@ -176,8 +177,11 @@ func (s *Service) findHits(ctx context.Context, req *Request, q *query.Search, s
 	if !req.Sample.Set {
 		q.Limit++ // One more tells whether there is a next page.
 	}
-	for i, collection := range result.Collections {
-		if result.Hits, err = s.index.Search(ctx, collection, q, result.Hits); err != nil {
+	asked := q.Filter
+	for i, view := range result.Collections {
+		q.Filter = asked.And(view.Only)
+		result.Hits, err = s.index.Search(ctx, view.Collection, q, result.Hits)
+		if q.Filter = asked; err != nil {
 			return err
 		}
 		if i > 0 {
@@ -196,9 +200,11 @@ func (s *Service) findHits(ctx context.Context, req *Request, q *query.Search, s
 	return nil
 }
 
-func (s *Service) tally(ctx context.Context, collections []model.Collection, selection *query.Selection, t *query.Tally) error {
-	for _, collection := range collections {
-		if err := s.index.Tally(ctx, collection, selection, t); err != nil {
+func (s *Service) tally(ctx context.Context, views []access.View, selection query.Selection, t *query.Tally) error {
+	asked := selection.Filter
+	for _, view := range views {
+		selection.Filter = asked.And(view.Only)
+		if err := s.index.Tally(ctx, view.Collection, &selection, t); err != nil {
 			return err
 		}
 	}

@@ -55,5 +55,5 @@ func TestWithAKeyEveryCallerNeedsIt(t *testing.T) {
 				t.Errorf("%s with %s: %d %s, want %d", c.path, c.header, r.status, r.body, c.want)
 			}
 		}
-	}, func(c *server.Config) { c.AdminKey = "secret" })
+	}, func(c *server.Config) { c.Access.AdminKey = "secret" })
 }

@@ -19,12 +19,13 @@ import (
 
 // backEnd is all that differs between deployments.
 type backEnd struct {
-	db       *store.DB
-	index    index.Index
-	shelf    cache.Shelf
-	payloads *cache.Payloads // may be nil
-	spool    string          // a folder for uploads
-	closers  []func() error
+	db              *store.DB
+	index           index.Index
+	shelf           cache.Shelf
+	payloads        *cache.Payloads // may be nil
+	grants, follows *cache.PerUser  // likewise
+	spool           string          // a folder for uploads
+	closers         []func() error
 }
 
 func openBackEnd(ctx context.Context, config *Config) (*backEnd, error) {
@@ -66,6 +67,7 @@ func (b *backEnd) openServers(ctx context.Context, config *Config) (err error) {
 		}
 		b.index, team = shared, shared.Layout()
 		b.shelf, b.payloads = cache.NewSharedShelf(client, config.Now), cache.NewPayloads(client, shared.Lineage)
+		b.grants, b.follows = cache.NewPerUser(client, shared.Lineage, "grants"), cache.NewPerUser(client, shared.Lineage, "follows")
 	}
 	if b.db, err = store.OpenServer(ctx, config.DB, team); err != nil {
 		return fmt.Errorf("--db: %w", err)

@@ -90,7 +90,7 @@ func (n *node) check(err error) {
 func (n *node) start() {
 	s, err := server.Start(n.t.Context(), n.config)
 	n.check(err)
-	n.server, n.client = s, client.New(s.URL(), n.config.AdminKey)
+	n.server, n.client = s, client.New(s.URL(), n.config.Access.AdminKey)
 	n.client.HTTP = &http.Client{Transport: &http.Transport{ExpectContinueTimeout: time.Minute}}
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/nearbydb/nearby/internal/testenv"
 )
 
-func withKey(c *server.Config) { c.AdminKey = "secret" }
+func withKey(c *server.Config) { c.Access.AdminKey = "secret" }
 
 func TestGoRedis(t *testing.T) {
 	onEachBackEnd(t, func(t *testing.T, n *node) {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/server"
 )
 
 var update = flag.Bool("update", false, "rewrite the replies in testdata")
@@ -23,9 +24,10 @@ var update = flag.Bool("update", false, "rewrite the replies in testdata")
 //	> GET /path        a request; further "> " lines are its headers and its body
 //	> redis PING       a command, sent inline to the Redis port
 //	> restart          or "> wait 10s", which moves the clock
+//	> as alice         who calls from here on: admin, nobody, a key, or else that end user
 //	200 {…}            the reply, on one or more lines
 //
-// In a request, $next and $etag stand for the last ones received.
+// In a request, $next, $etag, $key and $keyid stand for the last ones received. A script that says who calls has a login.
 func TestScripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
 	if len(paths) == 0 {
@@ -33,16 +35,22 @@ func TestScripts(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var adjust []func(*server.Config)
+			if strings.Contains(string(want), "\n> as ") {
+				adjust = append(adjust, withLogin)
+			}
 			onEachBackEnd(t, func(t *testing.T, n *node) {
-				want, err := os.ReadFile(path)
-				n.check(err)
 				got := (&player{node: n}).play(string(want))
 				if *update {
 					n.check(os.WriteFile(path, []byte(got), 0o644))
 				} else if diff := cmp.Diff(string(want), got); diff != "" {
 					t.Errorf("%s (-want +got):\n%s", path, diff)
 				}
-			})
+			}, adjust...)
 		})
 	}
 }
@@ -50,13 +58,16 @@ func TestScripts(t *testing.T) {
 type player struct {
 	*node
 	next, etag string
+	key, keyID string
+	credential string
 	wire       *peer.Wire
 }
 
 var (
-	stepStart    = regexp.MustCompile(`^> (GET |PUT |POST |PATCH |DELETE |redis |restart$|wait )`)
+	stepStart    = regexp.MustCompile(`^> (GET |PUT |POST |PATCH |DELETE |redis |restart$|wait |as )`)
 	headerLine   = regexp.MustCompile(`^[A-Z][\w-]+: `)
 	nextMember   = regexp.MustCompile(`"next":"([^"]+)"`)
+	newKey       = regexp.MustCompile(`"id":"(\w+)","key":"(\w+)"`)
 	longScore    = regexp.MustCompile(`("score":-?\d+\.\d{6})\d+`) // Its last digits differ between processors.
 	problemStart = regexp.MustCompile(`^{"title":"[^"]+","status":\d+,`)
 	lineBreaker  = strings.NewReplacer(`{"collection":`, "\n  "+`{"collection":`)
@@ -73,7 +84,7 @@ func (p *player) play(script string) string {
 			step = nil
 		}
 		if isInput {
-			step = append(step, strings.NewReplacer("$next", p.next, "$etag", p.etag).Replace(text))
+			step = append(step, strings.NewReplacer("$next", p.next, "$etag", p.etag, "$keyid", p.keyID, "$key", p.key).Replace(text))
 		}
 		if isInput || line == "" || line[0] == '#' {
 			out.WriteString(line + "\n")
@@ -91,6 +102,13 @@ func (p *player) perform(step []string) string {
 		return ""
 	case "redis":
 		return p.command(rest)
+	case "as":
+		if p.credential = rest; rest == "admin" {
+			p.credential = adminKey
+		} else if !strings.HasPrefix(rest, "nb_") && rest != "nobody" {
+			p.credential = p.token(rest)
+		}
+		return ""
 	case "wait":
 		d, err := time.ParseDuration(rest)
 		p.check(err)
@@ -101,7 +119,13 @@ func (p *player) perform(step []string) string {
 	for headers < len(step) && headerLine.MatchString(step[headers]) {
 		headers++
 	}
-	r := p.send(verb, rest, strings.Join(step[headers:], "\n"), step[1:headers]...)
+	r := p.send(verb, rest, strings.Join(step[headers:], "\n"), append(step[1:headers:headers], bearer(p.credential))...)
+	if made := newKey.FindStringSubmatch(r.body); made != nil {
+		p.keyID, p.key = made[1], made[2]
+	}
+	if p.key != "" {
+		r.body = strings.NewReplacer(p.keyID, "$keyid", p.key, "$key").Replace(r.body)
+	}
 	if next := nextMember.FindStringSubmatch(r.body); next != nil {
 		p.next, r.body = next[1], strings.Replace(r.body, next[1], "$next", 1)
 	}

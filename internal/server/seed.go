@@ -13,7 +13,7 @@ import (
 // seed imports the demo and the files that the server was started with.
 func (s *Server) seed(ctx context.Context) error {
 	if s.config.Demo {
-		if err := demo.Fill(ctx, s.catalog); err != nil {
+		if err := demo.Fill(ctx, s.catalog, s.directory, s.guard.Admin()); err != nil {
 			return fmt.Errorf("make the demo: %w", err)
 		}
 	}
@@ -32,7 +32,11 @@ func (s *Server) importFile(ctx context.Context, path string) error {
 		return err
 	}
 	defer source.Close()
-	file, err := geofile.Open(ctx, source, geofile.Options{MaxBytes: s.config.MaxImportBytes})
+	options := geofile.Options{MaxBytes: s.config.MaxImportBytes}
+	if options.HasParent, options.Related, err = s.catalog.Relatives(ctx, collection); err != nil {
+		return err
+	}
+	file, err := geofile.Open(ctx, source, options)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,7 +15,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/directory"
 	"github.com/nearbydb/nearby/internal/geofile"
 	"github.com/nearbydb/nearby/internal/httpapi"
 	"github.com/nearbydb/nearby/internal/keyspace"
@@ -35,28 +38,31 @@ type Config struct {
 	Redis           redisclient.Config // with no URL, the index is in process
 	RedisPartitions int                // redis.DefaultLanes if zero
 
-	HTTPAddr       string
-	RESPAddr       string // of the Redis protocol; none if empty
-	AdminKey       string
-	MaxImportBytes int64    // geofile.DefaultMaxBytes if zero
-	Files          []string // to import before the server is ready
-	Demo           bool     // whether to fill it with a made-up city
-	Version        string
-	Now            func() time.Time // time.Now if nil
-	Log            *slog.Logger
+	HTTPAddr        string
+	RESPAddr        string // of the Redis protocol; none if empty
+	TLSCert, TLSKey string // files, for both ports
+	Access          access.Config
+	MaxImportBytes  int64    // geofile.DefaultMaxBytes if zero
+	Files           []string // to import before the server is ready
+	Demo            bool     // whether to fill it with a made-up city
+	Version         string
+	Now             func() time.Time // time.Now if nil
+	Log             *slog.Logger
 }
 
 // Server is a running Nearby.
 type Server struct {
-	config   Config
-	backEnd  *backEnd
-	catalog  *catalog.Catalog
-	tracker  *tracking.Tracker
-	http     *http.Server
-	resp     *respapi.Server // may be nil
-	respAddr string
-	url      string
-	ready    atomic.Bool
+	config    Config
+	backEnd   *backEnd
+	catalog   *catalog.Catalog
+	tracker   *tracking.Tracker
+	directory *directory.Directory
+	guard     *access.Guard
+	http      *http.Server
+	resp      *respapi.Server // may be nil
+	respAddr  string
+	url       string
+	ready     atomic.Bool
 
 	failed chan error         // a listener's end
 	stop   context.CancelFunc // nil until the catalog is loaded
@@ -69,12 +75,13 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	httpAddress, httpErr := resolve("--http", config.HTTPAddr, config.AdminKey)
-	respAddress, respErr := resolve("--resp", config.RESPAddr, config.AdminKey)
+	httpAddress, httpErr := resolve("--http", config.HTTPAddr, config.Access.AdminKey)
+	respAddress, respErr := resolve("--resp", config.RESPAddr, config.Access.AdminKey)
 	if config.RESPAddr == "" {
 		respAddress, respErr = nil, nil
 	}
-	if err := cmp.Or(httpErr, respErr); err != nil {
+	secure, tlsErr := newTLS(&config)
+	if err := cmp.Or(httpErr, respErr, tlsErr, config.Access.Check()); err != nil {
 		return nil, err
 	}
 	b, err := openBackEnd(ctx, &config)
@@ -82,23 +89,37 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, backEnd: b, failed: make(chan error, 2)}
-	if err := s.open(httpAddress, respAddress); err != nil {
+	if err = s.wire(ctx); err == nil {
+		err = s.open(httpAddress, respAddress, secure)
+	}
+	if err != nil {
 		return nil, errors.Join(err, b.close())
 	}
 	return s, nil
 }
 
-// open wires the parts together, and opens the front doors.
-func (s *Server) open(httpAddress, respAddress *net.TCPAddr) error {
+// wire puts the features together.
+func (s *Server) wire(ctx context.Context) (err error) {
+	config, b := &s.config, s.backEnd
+	s.catalog = catalog.New(b.db, b.index, b.payloads, config.Now, config.Log)
+	s.tracker = tracking.New(s.catalog, b.index, config.Log)
+	s.directory = directory.New(b.db, s.catalog, b.index, b.follows, config.Now)
+	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
+	b.closers = append(b.closers, func() error { end(); return nil })
+	s.guard, err = access.New(lifetime, config.Access, b.db, s.catalog, b.grants, config.Now, config.Log)
+	return err
+}
+
+// open opens the front doors. secure is nil for no TLS.
+func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config) error {
 	config, b := &s.config, s.backEnd
 	listener, err := listen("--http", httpAddress)
 	if err != nil {
 		return err
 	}
-	s.url = "http://" + listener.Addr().String()
-
-	s.catalog = catalog.New(b.db, b.index, b.payloads, config.Now, config.Log)
-	s.tracker = tracking.New(s.catalog, b.index, config.Log)
+	if s.url = "http://" + listener.Addr().String(); secure != nil {
+		s.url, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, secure)
+	}
 	if respAddress != nil {
 		respListener, err := listen("--resp", respAddress)
 		if err != nil {
@@ -107,15 +128,14 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr) error {
 		s.respAddr = respListener.Addr().String()
 		s.resp = respapi.New(respapi.Config{
 			Keys:  keyspace.New(s.catalog, b.index, s.tracker, b.shelf, config.Now),
-			Ready: s.checkReady, AdminKey: config.AdminKey, Version: config.Version, Log: config.Log,
+			Ready: s.checkReady, Guard: s.guard, TLS: secure, Version: config.Version, Log: config.Log,
 		}, respListener)
 		s.tasks.Go(func() { s.failed <- s.resp.Serve() })
 	}
 	s.http = &http.Server{
 		Handler: httpapi.New(httpapi.Config{
-			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Ready: s.checkReady,
-			AdminKey: config.AdminKey, SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes,
-			Version: config.Version, Now: config.Now, Log: config.Log,
+			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Directory: s.directory, Guard: s.guard, Ready: s.checkReady,
+			SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes, Version: config.Version, Now: config.Now, Log: config.Log,
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,

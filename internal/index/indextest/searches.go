@@ -9,6 +9,7 @@ import (
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
+	"github.com/nearbydb/nearby/internal/text"
 )
 
 func must[T any](v T, err error) T {
@@ -39,9 +40,17 @@ func (w *World) Search() (*query.Search, string) {
 	for w.chance(0.3) {
 		s.Tags = append(s.Tags, w.tag())
 	}
+	if w.chance(0.2) {
+		words := w.Words()
+		s.Text, about = must(text.Parse(words)), append(about, "q "+words)
+	}
 	if w.chance(0.5) {
 		filter := w.Filter(3)
 		s.Filter, about = must(query.ParseFilter(filter)), append(about, "filter "+filter)
+	}
+	if w.chance(0.05) {
+		ids, parents := []string{w.ID(20), w.ID(200)}[w.IntN(3):], []string{w.ID(8), w.ID(8)}[w.IntN(3):]
+		s.Filter, about = s.Filter.And(query.Among(ids, parents, len(parents) == 0 && len(ids) == 1)), append(about, fmt.Sprint("among ", ids, parents))
 	}
 	switch {
 	case w.chance(0.25):
@@ -133,7 +142,7 @@ func (w *World) Filter(depth int) string {
 		fmt.Sprintf("EXISTS(%s)", pick(w, field, field, "tag", "name")),
 		fmt.Sprintf("tag %s %q", pick(w, "=", "=", "!="), w.tag()),
 		fmt.Sprintf("tag IN (%q, %q, %q)", w.tag(), w.tag(), w.tag()),
-		pick(w, fmt.Sprintf("id IN (%q, %q)", w.ID(20), w.ID(200)), fmt.Sprintf(`%s %s "Place 2"`, pick(w, "id", "name"), operator)),
+		pick(w, fmt.Sprintf("id IN (%q, %q)", w.ID(20), w.ID(200)), fmt.Sprintf(`%s %s "Place 2"`, pick(w, "id", "name"), operator), fmt.Sprintf("parent = %q", w.ID(8))),
 	)
 }
 

@@ -63,8 +63,25 @@ func (w *World) Point() geo.Point {
 // tag returns one of a few common tags, or of many rare ones.
 func (w *World) tag() string { return "t" + strconv.Itoa(int(w.ExpFloat64()*pick(w, 1.5, 15))) }
 
+// chinese returns a few characters, among them some with several readings and some that sound alike.
+func (w *World) chinese() (name string) {
+	for range 1 + w.IntN(4) {
+		name += pick(w, "重", "庆", "中", "西", "安", "先", "医", "院", "一", "ラ")
+	}
+	return name
+}
+
+// Words returns a text query.
+func (w *World) Words() string {
+	words := pick(w, "place", "CAFE", strconv.Itoa(w.IntN(50)), w.tag(), w.chinese(), "安", "xian", "chongqing", "zhong", "yy", "cq", "x", "?")
+	if w.chance(0.2) {
+		return words + " " + w.Words()
+	}
+	return words
+}
+
 func (w *World) field() string {
-	return pick(w, "stars", "stars", "price", "kind", "open", "mixed", "rare"+strconv.Itoa(w.IntN(w.rareFields)))
+	return pick(w, "stars", "stars", "price", "kind", "open", "mixed", pick(w, "parent", "rare"+strconv.Itoa(w.IntN(w.rareFields)), "rare"+strconv.Itoa(w.IntN(w.rareFields))))
 }
 
 func (w *World) value(field string) model.Value {
@@ -83,7 +100,10 @@ func (w *World) value(field string) model.Value {
 
 // Patch returns the whole description of an item.
 func (w *World) Patch(id string) model.Patch {
-	p := model.Patch{ID: id, Name: model.Some(pick(w, "", "Café", fmt.Sprint("Place ", w.IntN(50))))}
+	p := model.Patch{ID: id, Name: model.Some(pick(w, "", "Café", fmt.Sprint("Place ", w.IntN(50)), w.chinese(), "Xian's "+w.chinese()))}
+	if w.chance(0.5) {
+		p.Parent = model.Some(w.ID(8))
+	}
 	if w.chance(0.95) {
 		p.Position = model.Some(model.Some(w.Point()))
 	}

@@ -9,12 +9,13 @@ import (
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
 )
 
 // collection is the index of one collection.
 type collection struct {
 	id   model.CollectionID
-	live bool
+	kind model.Kind
 	asOf model.Version // every change up to this one was loaded
 	lost atomic.Bool
 
@@ -24,18 +25,19 @@ type collection struct {
 	unplaced grove // the others, all stacked on one nominal spot
 	deleted  tombstones
 	reported paged[slot, stamp] // the times of live items' positions
+	labels   []string           // scratch
 }
 
-// grove is a tree of items, and a tree for each of their tags.
+// grove is a tree of items, and a tree for each of their labels.
 type grove struct {
-	all    nodeID
-	tagged map[string]*nodeID
+	all      nodeID
+	labelled map[string]*nodeID
 }
 
 func newCollection(of model.Collection) *collection {
 	return &collection{
-		id: of.ID, live: of.Kind == model.Live,
-		placed: grove{tagged: map[string]*nodeID{}}, unplaced: grove{tagged: map[string]*nodeID{}},
+		id: of.ID, kind: of.Kind,
+		placed: grove{labelled: map[string]*nodeID{}}, unplaced: grove{labelled: map[string]*nodeID{}},
 	}
 }
 
@@ -71,7 +73,7 @@ func (c *collection) change(change *index.Change) {
 		c.deleted.add(change.ID, change.Version)
 		position, rec = model.Optional[geo.Point]{}, record{}
 	}
-	if c.live {
+	if c.kind == model.Live {
 		if position = (model.Optional[geo.Point]{}); exists {
 			position = c.position(at)
 		}
@@ -97,6 +99,12 @@ func (c *collection) linkOrFree(at slot, position model.Optional[geo.Point]) {
 	}
 }
 
+// labelsOf returns a stored item's labels, which are good until the next call.
+func (c *collection) labelsOf(at slot) []string {
+	c.labels = query.AppendLabels(c.labels[:0], c.kind, c.records.get(at).attrs)
+	return c.labels
+}
+
 // link puts a stored item into its trees.
 func (c *collection) link(at slot, position model.Optional[geo.Point]) {
 	g, e, role := &c.placed, entry{position.Value, at}, holdsPlaced
@@ -105,13 +113,13 @@ func (c *collection) link(at slot, position model.Optional[geo.Point]) {
 	}
 	c.takeProfile(at)
 	c.insert(&g.all, e, role)
-	for tag := range c.records.get(at).attrs.Tags() {
-		root := g.tagged[tag]
+	for _, label := range c.labelsOf(at) {
+		root := g.labelled[label]
 		if root == nil {
 			root = new(nodeID)
-			g.tagged[strings.Clone(tag)] = root
+			g.labelled[strings.Clone(label)] = root
 		}
-		c.insert(root, e, holdsTagged)
+		c.insert(root, e, holdsLabelled)
 	}
 }
 
@@ -124,10 +132,10 @@ func (c *collection) unlink(at slot) {
 	}
 	c.takeProfile(at)
 	c.remove(&g.all, *c.homes.at(at), at)
-	for tag := range c.records.get(at).attrs.Tags() {
-		root := g.tagged[tag]
+	for _, label := range c.labelsOf(at) {
+		root := g.labelled[label]
 		if c.remove(root, c.leafFor(*root, e), at); *root == noNode {
-			delete(g.tagged, tag)
+			delete(g.labelled, label)
 		}
 	}
 }

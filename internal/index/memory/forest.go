@@ -86,7 +86,7 @@ func (f *forest) place(id nodeID, e entry) {
 	}
 	n.entries, n.box = append(n.entries, e), n.box.With(e.point)
 	n.count++
-	if n.role != holdsTagged {
+	if n.role != holdsLabelled {
 		*f.homes.make(e.slot) = id
 	}
 	f.widen(id)
@@ -99,7 +99,7 @@ func (f *forest) fill(id nodeID, entries []entry) {
 	if len(entries) > 0 {
 		n.box = boundsOf(entries)
 	}
-	if n.role != holdsTagged {
+	if n.role != holdsLabelled {
 		for _, e := range entries {
 			*f.homes.at(e.slot) = id
 		}

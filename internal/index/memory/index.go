@@ -2,7 +2,7 @@
 //
 // Each item of a collection has a slot, a small number under which its id, its record and a digest of
 // each field are kept in columns. Trees of buckets place the slots: one tree holds every item, and each
-// tag has a tree of its own, as a posting list in spatial order. Every node summarises the fields below it,
+// label, such as a tag, has a tree of its own, as a posting list in spatial order. Every node summarises the fields below it,
 // so a walk can pass over what a filter or an order has no use for, and reads a record only at the end.
 package memory
 

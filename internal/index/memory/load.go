@@ -37,7 +37,7 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 	c := newCollection(in)
 	c.asOf = asOf
 	c.ids.reserve(len(items))
-	placed, unplaced := seedbed{tagged: map[string]*[]entry{}}, seedbed{tagged: map[string]*[]entry{}}
+	placed, unplaced := seedbed{labelled: map[string]*[]entry{}}, seedbed{labelled: map[string]*[]entry{}}
 	for i := range items {
 		ahead := func(n int) *index.Row { return items[min(i+n, len(items)-1)].item }
 		prefetchValue(ahead(12))
@@ -53,9 +53,9 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 			*c.reported.make(at) = stampOf(item.Reported)
 		}
 		if item.Position.Set {
-			placed.add(entry{item.Position.Value, at}, attrs)
+			placed.add(entry{item.Position.Value, at}, c.labelsOf(at))
 		} else {
-			unplaced.add(entry{slot: at}, attrs)
+			unplaced.add(entry{slot: at}, c.labelsOf(at))
 		}
 	}
 	c.plant(&c.placed, &placed, holdsPlaced)
@@ -71,17 +71,17 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 
 // seedbed gathers the entries of a grove's trees.
 type seedbed struct {
-	all    []entry
-	tagged map[string]*[]entry
+	all      []entry
+	labelled map[string]*[]entry
 }
 
-func (s *seedbed) add(e entry, attrs model.Attrs) {
+func (s *seedbed) add(e entry, labels []string) {
 	s.all = append(s.all, e)
-	for tag := range attrs.Tags() {
-		entries := s.tagged[tag]
+	for _, label := range labels {
+		entries := s.labelled[label]
 		if entries == nil {
 			entries = new([]entry)
-			s.tagged[strings.Clone(tag)] = entries
+			s.labelled[strings.Clone(label)] = entries
 		}
 		*entries = append(*entries, e)
 	}
@@ -92,10 +92,10 @@ func (f *forest) plant(g *grove, s *seedbed, role role) {
 		g.all = f.add(node{role: role})
 		f.grow(g.all, s.all, 0)
 	}
-	for tag, entries := range s.tagged {
-		root := f.add(node{role: holdsTagged})
+	for label, entries := range s.labelled {
+		root := f.add(node{role: holdsLabelled})
 		f.grow(root, *entries, 0)
-		g.tagged[tag] = &root
+		g.labelled[label] = &root
 	}
 }
 

@@ -75,8 +75,8 @@ func (c *collection) report(r *index.Report, hash uint64) (id string) {
 func (c *collection) relocate(e entry, to geo.Point) {
 	c.takeProfile(e.slot)
 	c.shift(&c.placed.all, *c.homes.at(e.slot), entry{to, e.slot})
-	for tag := range c.records.get(e.slot).attrs.Tags() {
-		root := c.placed.tagged[tag]
+	for _, label := range c.labelsOf(e.slot) {
+		root := c.placed.labelled[label]
 		c.shift(root, c.leafFor(*root, e), entry{to, e.slot})
 	}
 }

@@ -41,7 +41,7 @@ type role uint8
 const (
 	holdsPlaced role = iota
 	holdsUnplaced
-	holdsTagged
+	holdsLabelled
 )
 
 const (

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"runtime"
+	"slices"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
@@ -20,22 +21,23 @@ type sieve struct {
 	*query.Selection
 	ctx context.Context //nolint:containedctx // A sieve lives for one call.
 
-	starts   []branch
-	loose    []string       // the ids of items to check besides those in the trees
-	leadTags map[string]int // with several tags to start from, their order
-	asked    checks         // all that the selection makes
-	reach    geo.Hav        // of the radius
-	filtered fieldView
-	item     model.Entry // scratch
-	cost     int         // of looking at one item
-	work     int         // since the last pause
-	pauses   int
+	starts    []branch
+	loose     []string       // the ids of items to check besides those in the trees
+	leading   map[string]int // with several trees or ids to start from, the order of the labels
+	asked     checks         // all that the selection makes
+	reach     geo.Hav        // of the radius
+	filtered  fieldView
+	item      model.Entry // scratch
+	ownLabels []string    // scratch
+	cost      int         // of looking at one item
+	work      int         // since the last pause
+	pauses    int
 }
 
 // branch is a subtree that a walk has yet to visit.
 type branch struct {
 	node     nodeID
-	lead     uint16 // the place of the tree's tag in leadTags
+	lead     uint16 // the place of the tree's label in leading
 	open     checks
 	unplaced bool
 }
@@ -47,7 +49,7 @@ const (
 	checkRadius checks = 1 << iota
 	checkAreas
 	checkFilter
-	checkRecord // the tags, which only the record can tell
+	checkRecord // the tags and words, which only the record can tell
 )
 
 func (s *sieve) open(ctx context.Context, c *collection, selection *query.Selection) {
@@ -63,25 +65,32 @@ func (s *sieve) open(ctx context.Context, c *collection, selection *query.Select
 		open, s.cost = open|checkFilter, s.cost+s.Filter.Size()
 		s.filtered.open(&c.rows, s.Filter.Fields())
 	}
-
+	if s.Text != nil {
+		s.cost += 4 * s.Text.Size()
+	}
 	s.asked = open
 
 	lead, ok := s.shortestLead()
-	if len(s.Tags) > 0 && !lead.Settles {
+	if s.ReadsText() && !lead.Settles {
 		open |= checkRecord
 	}
 	if !ok {
 		s.start(c.placed.all, c.unplaced.all, branch{open: open})
 		return
 	}
-	if s.loose = lead.IDs; len(lead.Tags)+len(lead.IDs) > 1 {
-		s.leadTags = make(map[string]int, len(lead.Tags))
+	labels := lead.Labels
+	if len(labels) > 1 { // The largest tree goes first, since the items of the others must be told from its own.
+		labels = slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return c.count(label) == 0 })
+		slices.SortFunc(labels, func(a, b string) int { return c.count(b) - c.count(a) })
 	}
-	for i, tag := range lead.Tags {
-		if s.leadTags != nil {
-			s.leadTags[tag] = i
+	if s.loose = lead.IDs; len(labels)+len(lead.IDs) > 1 {
+		s.leading = make(map[string]int, len(labels))
+	}
+	for i, label := range labels {
+		if s.leading != nil {
+			s.leading[label] = i
 		}
-		s.start(c.placed.root(tag), c.unplaced.root(tag), branch{lead: uint16(i), open: open})
+		s.start(c.placed.root(label), c.unplaced.root(label), branch{lead: uint16(i), open: open})
 		open |= checkRecord
 	}
 }
@@ -92,11 +101,16 @@ func (s *sieve) close() {
 	*s = sieve{starts: s.starts, filtered: s.filtered}
 }
 
-func (g *grove) root(tag string) nodeID {
-	if root := g.tagged[tag]; root != nil {
+func (g *grove) root(label string) nodeID {
+	if root := g.labelled[label]; root != nil {
 		return *root
 	}
 	return noNode
+}
+
+// count returns the number of items that have a label.
+func (c *collection) count(label string) int {
+	return int(c.nodes.get(c.placed.root(label)).count + c.nodes.get(c.unplaced.root(label)).count)
 }
 
 func (s *sieve) start(placed, unplaced nodeID, b branch) {
@@ -111,12 +125,12 @@ func (s *sieve) start(placed, unplaced nodeID, b branch) {
 // shortestLead returns the lead with the fewest items, unless it is no shorter than the whole collection.
 func (s *sieve) shortestLead() (shortest query.Lead, ok bool) {
 	fewest := s.ids.len() + 1
-	for _, lead := range s.Leads() {
+	for _, lead := range s.Leads(s.kind) {
 		n := len(lead.IDs)
-		for _, tag := range lead.Tags {
-			n += int(s.nodes.get(s.placed.root(tag)).count + s.nodes.get(s.unplaced.root(tag)).count)
+		for _, label := range lead.Labels {
+			n += s.count(label)
 		}
-		if n < fewest {
+		if n < fewest && len(lead.Labels) <= math.MaxUint16 {
 			shortest, fewest, ok = lead, n, true
 		}
 	}
@@ -173,10 +187,11 @@ func (s *sieve) readEntry(into *model.Entry, b branch, e entry) {
 	s.read(into, e.slot, model.Optional[geo.Point]{Value: e.point, Set: !b.unplaced})
 }
 
-// ledEarlier reports whether an item is also in the tree of one of the first n lead tags, and so is met there.
+// ledEarlier reports whether an item is also in the tree of one of the first n leading labels, and so is met there.
 func (s *sieve) ledEarlier(item *model.Entry, n int) bool {
-	for tag := range item.Attrs.Tags() {
-		if i, leads := s.leadTags[tag]; leads && i < n {
+	s.ownLabels = query.AppendLabels(s.ownLabels[:0], s.kind, item.Attrs)
+	for _, label := range s.ownLabels {
+		if i, leads := s.leading[label]; leads && i < n {
 			return true
 		}
 	}
@@ -186,7 +201,7 @@ func (s *sieve) ledEarlier(item *model.Entry, n int) bool {
 // eachLoose calls found for the matches that the selection names by id and that no tree of the walk holds.
 func (s *sieve) eachLoose(found func(*query.Hit)) error {
 	for _, id := range s.loose {
-		if e, ok := s.get(id); ok && !s.ledEarlier(&e, len(s.leadTags)) {
+		if e, ok := s.get(id); ok && !s.ledEarlier(&e, len(s.leading)) {
 			if distance, ok := s.Match(&e); ok {
 				found(&query.Hit{Entry: e, Collection: s.id, Distance: distance})
 			}

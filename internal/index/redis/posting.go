@@ -21,7 +21,7 @@ import (
 // The heads are:
 //
 //	"*"                 for every item
-//	"t", a tag
+//	"t", a label
 //	"n", a field, band  for each number of a place
 //	"a", created        for every place, oldest first
 //
@@ -40,7 +40,7 @@ const (
 	bareFlag = 1 << 15
 )
 
-func tagHead(tag string) string { return string(appendName([]byte{'t'}, tag)) }
+func labelHead(label string) string { return string(appendName([]byte{'t'}, label)) }
 
 func numberHead(field string) string { return string(appendName([]byte{'n'}, field)) }
 
@@ -58,8 +58,8 @@ func appendName(b []byte, name string) []byte {
 func appendHeads(b []byte, c model.Collection, e *model.Entry) []byte {
 	add := func(head []byte) { b = append(append(b, byte(len(head))), head...) }
 	var scratch [32]byte
-	for tag := range e.Attrs.Tags() {
-		add(appendName(append(scratch[:0], 't'), tag))
+	for _, label := range query.AppendLabels(make([]string, 0, 32), c.Kind, e.Attrs) {
+		add(appendName(append(scratch[:0], 't'), label))
 	}
 	if c.Kind == model.Live {
 		return b

@@ -23,17 +23,17 @@ const mostLeadTiles = 256
 // shortestRoute returns the route that passes the fewest items, for all that the hints tell.
 func (w *walk) shortestRoute(ctx context.Context) (route, error) {
 	var routes []route
-	for _, lead := range w.Leads() {
+	for _, lead := range w.Leads(w.collection.Kind) {
 		r := route{ids: lead.IDs, settled: lead.Settles && w.Filter == nil}
-		for _, tag := range lead.Tags[:min(len(lead.Tags), mostLeadTiles+1)] {
-			r.tiles = w.appendRoots(r.tiles, &tree{head: tagHead(tag)})
+		for _, label := range lead.Labels[:min(len(lead.Labels), mostLeadTiles+1)] {
+			r.tiles = w.appendRoots(r.tiles, &tree{head: labelHead(label)})
 		}
 		if len(r.tiles) <= mostLeadTiles {
 			routes = append(routes, r)
 		}
 	}
 	if len(routes) == 0 {
-		routes = append(routes, route{tiles: w.appendRoots(nil, &tree{head: allHead}), settled: w.Filter == nil && len(w.Tags) == 0})
+		routes = append(routes, route{tiles: w.appendRoots(nil, &tree{head: allHead}), settled: w.Filter == nil && !w.ReadsText()})
 	}
 	plain := len(routes)
 	if routes = w.appendFilterLadders(routes); len(routes) == 1 {

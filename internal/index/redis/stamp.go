@@ -14,9 +14,12 @@ import (
 	"github.com/nearbydb/nearby/internal/redisclient"
 )
 
+// format numbers the layouts of records and postings. An index of another format is rebuilt.
+const format = 2
+
 // Layout implements index.Shared.
 func (x *Index) Layout() string {
-	return fmt.Sprintf("--redis-prefix %q and --redis-partitions %d", x.client.Prefix, len(x.lanes))
+	return fmt.Sprintf("--redis-prefix %q and --redis-partitions %d, in format %d", x.client.Prefix, len(x.lanes), format)
 }
 
 // Stamp implements index.Shared. Stamps follow the clock, so that a call that Redis gets late cannot undo a later one.

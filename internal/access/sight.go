@@ -1,0 +1,170 @@
+package access
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// Sight is what one caller may see, for the length of one request. What lies beyond it is treated as if it did not exist.
+type Sight struct {
+	*Caller
+	guard  *Guard
+	grants model.Optional[[]Grant]
+	parts  map[model.CollectionID]*part
+}
+
+// SightOf returns what a caller may see.
+func (g *Guard) SightOf(c *Caller) Sight { return Sight{Caller: c, guard: g} }
+
+// Grants returns the caller's own. A key has none.
+func (s *Sight) Grants(ctx context.Context) (_ []Grant, err error) {
+	if s.role == EndUser && !s.grants.Set {
+		s.grants.Value, err = s.guard.cachedGrants(ctx, s.user)
+		s.grants.Set = err == nil
+	}
+	return s.grants.Value, err
+}
+
+// View is a collection as a caller sees it.
+type View struct {
+	model.Collection
+	Only *query.Filter // passes the items that they may see; nil for all
+}
+
+// View returns the collection of a name.
+func (s *Sight) View(ctx context.Context, name string) (View, error) {
+	views, err := s.Views(ctx, []string{name})
+	if err != nil {
+		return View{}, err
+	}
+	return views[0], nil
+}
+
+// Views returns the collections of some names, each once.
+func (s *Sight) Views(ctx context.Context, names []string) (views []View, _ error) {
+	if err := s.guard.catalog.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if err := s.MayUse(name); err != nil {
+			return nil, err
+		}
+		collection, err := s.guard.catalog.ByName(name)
+		if err != nil {
+			return nil, err
+		}
+		view, err := s.ViewOf(ctx, collection)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(views, func(v View) bool { return v.ID == view.ID }) {
+			views = append(views, view)
+		}
+	}
+	return views, nil
+}
+
+// ViewOf returns the view of a collection, or a model.NotFound error if all of it is hidden.
+func (s *Sight) ViewOf(ctx context.Context, collection model.Collection) (View, error) {
+	if !s.Covers(collection.Name) || collection.ID == 0 {
+		return View{}, model.NoCollection(collection.Name)
+	} else if s.role != EndUser || collection.Public {
+		return View{Collection: collection}, nil
+	}
+	switch p, err := s.partOf(ctx, collection); {
+	case err != nil:
+		return View{}, err
+	case !p.granted:
+		return View{}, model.NoCollection(collection.Name)
+	default:
+		return View{collection, p.filter}, nil
+	}
+}
+
+// Item returns an item that the caller may see.
+func (s *Sight) Item(ctx context.Context, collection, id string) (View, model.Item, error) {
+	view, err := s.View(ctx, collection)
+	if err != nil {
+		return View{}, model.Item{}, err
+	}
+	item, err := s.guard.catalog.Item(ctx, view.Collection, id)
+	if err == nil && !view.Only.Holds(&item.Entry) {
+		return View{}, model.Item{}, model.NoItem(collection, id)
+	}
+	return view, item, err
+}
+
+// AppendScope appends text that differs between any two callers who see different items in the collections.
+func (s *Sight) AppendScope(ctx context.Context, b []byte, names []string) ([]byte, error) {
+	if s.SeesAll() {
+		return b, nil
+	}
+	views, err := s.Views(ctx, names)
+	for _, view := range views {
+		if b = binary.AppendUvarint(b, uint64(view.ID)); view.Only != nil {
+			p := s.parts[view.ID]
+			b = fmt.Appendf(b, "%q%q%t", p.ids, p.parents, p.anyParent)
+		}
+	}
+	return b, err
+}
+
+// part is the items of a collection that an end user's grants cover.
+type part struct {
+	granted bool // whether any grant is on the collection or on one above it
+	whole   bool
+
+	ids       []string
+	parents   []string // whose children are covered
+	anyParent bool
+	filter    *query.Filter // nil if it is whole
+}
+
+func (s *Sight) partOf(ctx context.Context, collection model.Collection) (*part, error) {
+	if p := s.parts[collection.ID]; p != nil {
+		return p, nil
+	}
+	grants, err := s.Grants(ctx)
+	p := &part{}
+	for _, grant := range grants {
+		if grant.Collection.ID == collection.ID {
+			p.granted, p.whole, p.ids = true, p.whole || grant.Item == "", append(p.ids, grant.Item)
+		}
+	}
+	if s.parts == nil {
+		s.parts = map[model.CollectionID]*part{}
+	}
+	s.parts[collection.ID] = p
+	if err != nil || p.whole {
+		return p, err
+	}
+	if above := s.guard.catalog.ByID(collection.Parent); above.ID != 0 && len(grants) > 0 {
+		err = s.inherit(ctx, p, above)
+	}
+	p.filter = query.Among(p.ids, p.parents, p.anyParent)
+	return p, err
+}
+
+// inherit adds to p the children of what is covered in the collection above.
+func (s *Sight) inherit(ctx context.Context, p *part, above model.Collection) error {
+	covered, err := s.partOf(ctx, above)
+	if err != nil {
+		return err
+	}
+	switch p.granted = p.granted || covered.granted; {
+	case covered.whole:
+		p.anyParent = true
+		return nil
+	case covered.anyParent:
+		p.parents, err = s.guard.catalog.AllChildren(ctx, above)
+	default:
+		p.parents, err = s.guard.catalog.Children(ctx, above, covered.parents)
+	}
+	p.parents = append(p.parents, covered.ids...)
+	return err
+}

@@ -1,0 +1,104 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+// What other features need in order to keep rows of their own about items.
+
+// Dependent is a table whose rows end with their item. Its key begins with the collection's id and the item's.
+type Dependent struct {
+	Table store.Table
+	// Before, if set, is told of items whose rows are about to be deleted.
+	Before func(ctx context.Context, tx Tx, collection model.CollectionID, ids []string) error
+}
+
+// AddDependent must be called before Load.
+func (c *Catalog) AddDependent(d Dependent) { c.dependents = append(c.dependents, d) }
+
+func (w *write) deleteDependents(ctx context.Context, collection model.CollectionID, ids []string) error {
+	for i := 0; i < len(w.dependents) && len(ids) > 0; i++ {
+		d := &w.dependents[i]
+		if d.Before != nil {
+			if err := d.Before(ctx, Tx{w.tx, w}, collection, ids); err != nil {
+				return err
+			}
+		}
+		if err := w.tx.Delete(ctx, d.Table, uint64(collection), ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Tx is a transaction in which a feature writes its own rows, and may change items' totals.
+type Tx struct {
+	*store.Tx
+	w *write
+}
+
+// Transact runs body in a transaction, and applies the items that it changed to the index.
+func (c *Catalog) Transact(ctx context.Context, body func(context.Context, Tx) error) (Outcome, error) {
+	w := write{Catalog: c}
+	err := w.run(ctx, func(ctx context.Context) error { return body(ctx, Tx{w.tx, &w}) })
+	return w.outcome, err
+}
+
+// NextVersion returns a version above all earlier ones.
+func (t Tx) NextVersion(ctx context.Context) model.Version { return t.w.nextVersion(ctx) }
+
+// Pin returns a collection, once it has made sure that some of its items exist, and that their dependents will end with them.
+func (t Tx) Pin(ctx context.Context, collection string, ids ...string) (model.Collection, error) {
+	w := t.w
+	if err := w.open(ctx, collection); err != nil {
+		return model.Collection{}, err
+	}
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	stored, err := ReadEntries(ctx, w.tx, w.collection.ID, ids)
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return stored[id].ID != "" }); err != nil || len(ids) == 0 {
+		return w.collection, err
+	}
+	bare := map[string]model.Item{} // Live items that have only a position come and go without SQL, so they get a row.
+	err = w.addPositions(ctx, w.collection, ids, bare)
+	edits := make([]edit, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		edits[i].old, err = pick(w.collection, bare, ids[i], nil)
+		edits[i].Item = edits[i].old
+	}
+	if err != nil {
+		return model.Collection{}, err
+	}
+	return w.collection, w.store(ctx, w.collection, edits)
+}
+
+// Count adds changes to the totals of items, by id, and of their ancestors.
+func (t Tx) Count(ctx context.Context, collection model.CollectionID, changes map[string]model.Totals) error {
+	return t.w.ascend(ctx, collection, changes)
+}
+
+// Member is an item with its collection.
+type Member struct {
+	Collection model.Collection
+	model.Entry
+}
+
+// Ancestry returns an item and then its ancestors, or nothing if it has no row.
+func (t Tx) Ancestry(ctx context.Context, in model.CollectionID, id string) (members []Member, _ error) {
+	for id != "" {
+		found, err := queryCollections(ctx, t.Tx, "WHERE id = ?", in)
+		if err != nil || len(found) == 0 {
+			return members, err
+		}
+		entries, err := ReadEntries(ctx, t.Tx, in, []string{id})
+		if err != nil || len(entries) == 0 {
+			return members, err
+		}
+		members = append(members, Member{found[0], entries[id]})
+		in, id = found[0].Parent, entries[id].Attrs.Parent()
+	}
+	return members, nil
+}

@@ -1,0 +1,89 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// Settings are what a caller may say about a collection. Those left at zero are kept.
+type Settings struct {
+	Kind    model.Kind
+	Persist model.Optional[bool]
+	Parent  model.Optional[string] // set to the empty string, it removes the parent
+	Public  model.Optional[bool]
+}
+
+// PutCollection makes a collection or changes its settings, and reports whether it is new.
+func (c *Catalog) PutCollection(ctx context.Context, name string, settings Settings) (_ model.Collection, created bool, _ error) {
+	if settings.Persist.Value {
+		// Fixes from before the collection was fleeting would otherwise be stored over later ones.
+		if err := c.StoreFeed(ctx); err != nil {
+			return model.Collection{}, false, err
+		}
+	}
+	w, wasFleeting := write{Catalog: c}, false
+	err := w.run(ctx, func(ctx context.Context) error {
+		if err := w.openOrCreate(ctx, name, cmp.Or(settings.Kind, model.Places)); err != nil {
+			return err
+		}
+		changed, err := w.apply(ctx, settings)
+		if wasFleeting = w.collection.Fleeting; err == nil && changed.Fleeting && !wasFleeting {
+			err = w.tx.Exec(ctx, "DELETE FROM positions WHERE collection_id = ?", changed.ID)
+		}
+		if err != nil {
+			return err
+		}
+		return w.update(ctx, changed)
+	})
+	if err == nil && wasFleeting && !w.collection.Fleeting {
+		err = c.persistPositions(context.WithoutCancel(ctx), w.collection)
+	}
+	return w.collection, w.created, err
+}
+
+// apply returns the open collection as s leaves it.
+func (w *write) apply(ctx context.Context, s Settings) (c model.Collection, err error) {
+	switch c = w.collection; {
+	case s.Kind != "" && s.Kind != c.Kind:
+		return c, model.Conflict.Errorf("kind", "collection %.80q is of kind %s, and a kind never changes", c.Name, c.Kind)
+	case s.Persist.Set && c.Kind != model.Live:
+		return c, model.Invalid.Errorf("persist", "only a live collection has this setting: places are always stored")
+	}
+	if c.Fleeting, c.Public = !s.Persist.Or(!c.Fleeting), s.Public.Or(c.Public); !s.Parent.Set {
+		return c, nil
+	}
+	if c.Parent, err = w.findParent(ctx, s.Parent.Value); err != nil || c.Parent == w.collection.Parent {
+		return c, err
+	}
+	ids, err := w.someChildren(ctx, c, 1)
+	if len(ids) > 0 {
+		err = model.Conflict.Errorf("parent", "items such as %.80q have a parent in the present one: remove their parents first", ids[0])
+	}
+	return c, err
+}
+
+// findParent returns the collection of a name, if it can be the parent of the open one.
+func (w *write) findParent(ctx context.Context, name string) (model.CollectionID, error) {
+	if name == "" {
+		return 0, nil
+	}
+	found, err := queryCollections(ctx, w.tx, "WHERE name = ?", []byte(name))
+	switch {
+	case err != nil:
+		return 0, err
+	case len(found) == 0:
+		return 0, model.Invalid.Errorf("parent", "there is no collection %.80q: make that first", name)
+	case found[0].Kind == model.Live:
+		return 0, model.Invalid.Errorf("parent", "%.80q is a live collection, and only places can be parents", name)
+	}
+	for above := found[0]; err == nil; above, err = collectionByID(ctx, w.tx, above.Parent) {
+		if above.ID == w.collection.ID {
+			return 0, model.Invalid.Errorf("parent", "with %.80q as its parent, the collection would be its own ancestor", name)
+		} else if above.Parent == 0 {
+			return found[0].ID, nil
+		}
+	}
+	return 0, err
+}

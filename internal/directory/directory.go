@@ -1,0 +1,41 @@
+// Package directory keeps what users have to do with items: their reviews, bookings and follows.
+// The catalog holds the totals of the first two, and carries them up to an item's ancestors.
+package directory
+
+import (
+	"time"
+
+	"github.com/nearbydb/nearby/internal/cache"
+	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+// pageBytes is the size past which a page of a list ends early.
+const pageBytes = 32 << 20
+
+// Directory is safe for concurrent use.
+type Directory struct {
+	db      *store.DB
+	catalog *catalog.Catalog
+	index   index.Index
+	cached  *cache.PerUser // the newest follows; may be nil
+	now     func() time.Time
+}
+
+// New returns the directory of a catalog, which must not be loaded yet, and whose index is x.
+func New(db *store.DB, c *catalog.Catalog, x index.Index, cached *cache.PerUser, now func() time.Time) *Directory {
+	c.AddDependent(catalog.Dependent{Table: reviewsTable})
+	c.AddDependent(catalog.Dependent{Table: followsTable, Before: outdateFollowers})
+	return &Directory{db, c, x, cached, now}
+}
+
+func (d *Directory) instant() model.Instant { return model.InstantOf(d.now()) }
+
+// Written says what a write did.
+type Written struct {
+	Created bool
+	// Pending says that it is stored, but that searches do not show its totals yet.
+	Pending bool
+}
