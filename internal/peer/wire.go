@@ -19,8 +19,11 @@ type Wire struct {
 // Dial connects to a server.
 func Dial(addr string) (*Wire, error) {
 	conn, err := net.Dial("tcp", addr)
-	return &Wire{Conn: conn, in: bufio.NewReaderSize(conn, 64<<10)}, err
+	return Over(conn), err
 }
+
+// Over returns a wire on a connection that is open.
+func Over(conn net.Conn) *Wire { return &Wire{Conn: conn, in: bufio.NewReaderSize(conn, 64<<10)} }
 
 // Reply is one value, as it came.
 type Reply struct {

@@ -107,7 +107,7 @@ func (o *operator) item(id string) json.RawMessage {
 	if o.chance(0.9) {
 		place = fmt.Sprintf(`"lon":%v,"lat":%v,`, at.Lon, at.Lat)
 	}
-	return fmt.Appendf(nil, `{"id":%q,%s"tags":["t%s","t%s"],"fields":{"stars":%s,"price":%s,"kind":%q},"data":%s}`, id, place,
+	return fmt.Appendf(nil, `{"id":%q,"name":%q,%s"tags":["t%s","t%s"],"fields":{"stars":%s,"price":%s,"kind":%q},"data":%s}`, id, o.Patch(id).Name.Value, place,
 		o.whole(0, 2), o.whole(0, 9), o.whole(1, 5), o.whole(-99, 99), oneOf(o.commander, "bar", "pub"), oneOf(o.commander, "null", "[1]", o.whole(0, 99)))
 }
 
@@ -158,6 +158,7 @@ func (o *operator) query() url.Values {
 	}
 	maybe(0.4, "filter", o.Filter(2))
 	maybe(0.3, "tag", "t"+o.whole(0, 4))
+	maybe(0.2, "q", o.Words())
 	maybe(0.3, "count", "true")
 	maybe(0.2, "facets", "tag,kind")
 	maybe(0.4, "include", "data")

@@ -1,0 +1,50 @@
+package server_test
+
+import (
+	"cmp"
+	"compress/gzip"
+	"encoding/csv"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/server"
+	"github.com/nearbydb/nearby/internal/testenv"
+)
+
+func TestTheDentistsNearestToTaipeiMainStation(t *testing.T) {
+	path, station := testenv.DataFile(t, "places/taiwan_nhi_clinics.csv.gz"), geo.LonLat{Lon: 121.517, Lat: 25.0478}
+	if testing.Short() {
+		t.Skip("skipped: it imports a real file")
+	}
+	onEachBackEnd(t, func(t *testing.T, n *node) {
+		file, err := os.Open(path)
+		n.check(err)
+		defer file.Close()
+		text, err := gzip.NewReader(file)
+		n.check(err)
+		rows, err := csv.NewReader(text).ReadAll()
+		n.check(err)
+		distance := func(row []string) geo.Meters {
+			lon, _ := strconv.ParseFloat(row[len(row)-2], 64)
+			lat, _ := strconv.ParseFloat(row[len(row)-1], 64)
+			return geo.Sphere.Distance(station, geo.LonLat{Lon: lon, Lat: lat})
+		}
+		dentists := slices.DeleteFunc(rows, func(row []string) bool { return !strings.Contains(row[1], "牙醫") })
+		slices.SortStableFunc(dentists, func(a, b []string) int { return cmp.Compare(distance(a), distance(b)) })
+		var want []string
+		for _, row := range dentists[:20] {
+			want = append(want, row[0])
+		}
+		for _, q := range []string{"牙醫", "yayi", "YaYi"} {
+			hits := n.search(client.Search{In: []string{"taiwan_nhi_clinics"}, Centre: &client.Position{Lon: station.Lon, Lat: station.Lat}, Q: q}).Hits
+			if got := idsOf(hits); !slices.Equal(got, want) {
+				t.Errorf("q=%s found %v, want %v", q, got, want)
+			}
+		}
+	}, func(c *server.Config) { c.Files = []string{path} })
+}
