@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/nearbydb/nearby/bench/metro"
 	"github.com/nearbydb/nearby/client"
@@ -21,13 +22,16 @@ import (
 // httpCaller asks Nearby one question over HTTP. It writes requests by hand, to leave the cores to the server.
 type httpCaller struct {
 	net.Conn
-	city    *metro.City
-	query   string // without the centre
-	replies *bufio.Reader
-	body    bytes.Buffer
+	city        *metro.City
+	question    metro.Question
+	query       string   // without the centre and the word
+	credentials []string // used in turn
+	turn        *atomic.Int64
+	replies     *bufio.Reader
+	body        bytes.Buffer
 }
 
-func (b *bench) overHTTP(server *peer.Nearby, q metro.Question) contender {
+func (b *bench) overHTTP(server *peer.Nearby, q metro.Question, credentials ...string) contender {
 	query := url.Values{"in": {"places"}, "radius": {fmt.Sprint(q.Radius, "m")}, "limit": {strconv.Itoa(q.Limit)}}
 	if q.Tag != "" {
 		query.Set("tag", q.Tag)
@@ -42,14 +46,25 @@ func (b *bench) overHTTP(server *peer.Nearby, q metro.Question) contender {
 		query.Set("rank", "rating - 0.5*km")
 	case metro.Nearest:
 	}
+	var turn atomic.Int64
 	return contender{name: "Nearby", pid: server.PID(), dial: func(context.Context) (caller, error) {
 		conn, err := net.Dial("tcp", server.Addr)
-		return &httpCaller{Conn: conn, city: b.city, query: query.Encode(), replies: bufio.NewReaderSize(conn, 64<<10)}, err
+		return &httpCaller{
+			Conn: conn, city: b.city, question: q, query: query.Encode(), credentials: credentials, turn: &turn,
+			replies: bufio.NewReaderSize(conn, 64<<10),
+		}, err
 	}}
 }
 
 func (c *httpCaller) get(centre geo.LonLat) error {
-	_, err := fmt.Fprintf(c, "GET /v1/search?%s&lon=%.7f&lat=%.7f HTTP/1.1\r\nHost: localhost\r\n\r\n", c.query, centre.Lon, centre.Lat)
+	query, login := c.query, ""
+	if word := c.question.Word(centre); word != "" {
+		query += "&q=" + url.QueryEscape(word)
+	}
+	if len(c.credentials) > 0 {
+		login = "Authorization: Bearer " + c.credentials[int(c.turn.Add(1))%len(c.credentials)] + "\r\n"
+	}
+	_, err := fmt.Fprintf(c, "GET /v1/search?%s&lon=%.7f&lat=%.7f HTTP/1.1\r\nHost: localhost\r\n%s\r\n", query, centre.Lon, centre.Lat, login)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -27,13 +27,12 @@ type bench struct {
 	Runs     int           `default:"3" help:"The runs of each workload, of which the median counts."`
 	Duration time.Duration `default:"3s" help:"The length of one run."`
 	Redis    string        `default:"redis-server" help:"The peer for Redis's protocol. It may be valkey-server."`
-	Only     []string      `placeholder:"NAME" help:"Run only these parts (http, resp, index, scaled), or workloads (dense), or both (http/dense)."`
+	Only     []string      `placeholder:"NAME" help:"Run only these parts (http, words, login, resp, index, scaled), or workloads (dense), or both (http/dense)."`
 
-	city    *metro.City
-	places  []metro.Place
-	dir     string
-	folders int
-	binary  string
+	city   *metro.City
+	places []metro.Place
+	dir    string
+	binary string
 }
 
 func main() {
@@ -63,7 +62,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 	b.city = metro.New(b.Seed)
 	b.places = b.city.Places(b.Places)
 	fmt.Printf("%d cores of %s, %s, seed %d, median of %d runs of %v.\n", runtime.NumCPU(), processor(), runtime.Version(), b.Seed, b.Runs, b.Duration)
-	for _, part := range []func(context.Context) error{b.runPlaces, b.runLive, b.runInProcess, b.runScaled} {
+	for _, part := range []func(context.Context) error{b.runPlaces, b.runWords, b.runLogin, b.runLive, b.runInProcess, b.runScaled} {
 		if err := part(ctx); err != nil {
 			return err
 		}
@@ -79,8 +78,7 @@ func (b *bench) wants(part, workload string) bool {
 
 // folder makes a folder for one server.
 func (b *bench) folder() string {
-	b.folders++
-	dir := filepath.Join(b.dir, strconv.Itoa(b.folders))
+	dir := filepath.Join(b.dir, rand.Text()[:8])
 	_ = os.Mkdir(dir, 0o755) // The server reports a folder that is missing.
 	return dir
 }

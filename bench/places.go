@@ -72,25 +72,31 @@ func (b *bench) runPlaces(ctx context.Context) error {
 	return err
 }
 
-// importPlaces imports the places as a CSV file and restarts the server. It returns that, and a sentence on how it went.
-func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) {
+// fillFolder imports the places as a CSV file into a server's folder, and returns how long that took.
+func (b *bench) fillFolder(ctx context.Context, dir string) (time.Duration, error) {
 	progress("importing into Nearby")
 	file := b.placesFile()
-	dir := b.folder()
 	server, err := peer.StartNearby(b.binary, dir)
 	if err != nil {
-		return nil, "", err
+		return 0, err
 	}
 	defer server.Kill()
 	start := time.Now()
 	if _, err := server.Client.Import(ctx, "places", file); err != nil {
-		return nil, "", err
+		return 0, err
 	}
 	imported := time.Since(start)
-	if err := server.Stop(); err != nil {
+	return imported, server.Stop()
+}
+
+// importPlaces imports the places and restarts the server. It returns that, and a sentence on how it went.
+func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) {
+	dir := b.folder()
+	imported, err := b.fillFolder(ctx, dir)
+	if err != nil {
 		return nil, "", err
 	}
-	start = time.Now()
+	start := time.Now()
 	restarted, err := peer.StartNearby(b.binary, dir)
 	if err != nil {
 		return nil, "", err
@@ -100,9 +106,9 @@ func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) 
 }
 
 func (b *bench) placesFile() *bytes.Buffer {
-	file := bytes.NewBufferString("id,lon,lat,rating,tags\n")
+	file := bytes.NewBufferString("id,name,lon,lat,rating,tags\n")
 	for _, p := range b.places {
-		fmt.Fprintf(file, "%s,%v,%v,%v,%s\n", p.ID, p.At.Degrees().Lon, p.At.Degrees().Lat, p.Rating, strings.Join(p.Tags, "|"))
+		fmt.Fprintf(file, "%s,%s,%v,%v,%v,%s\n", p.ID, p.Name, p.At.Degrees().Lon, p.At.Degrees().Lat, p.Rating, strings.Join(p.Tags, "|"))
 	}
 	return file
 }

@@ -31,15 +31,29 @@ type scaledRun struct {
 	notes   strings.Builder
 }
 
-func (b *bench) runScaled(ctx context.Context) (err error) {
+func (b *bench) runScaled(ctx context.Context) error {
 	wanted := false
 	for name := range scaledTargets {
 		wanted = wanted || b.wants("scaled", name)
 	}
-	s := scaledRun{bench: b}
 	if !wanted {
 		return nil
-	} else if s.program, err = peer.FindRedis(b.Redis); err != nil {
+	}
+	return b.withScaledRun(func(s *scaledRun) error {
+		s.results.header("Workload", "Redis commands µs", "The recipe's µs", "Ratio", "Target", "Redis + Nearby CPU µs", "The recipe's Redis CPU µs", "Nearby requests/s; p50, p99 ms")
+		err := s.withPlaces(ctx, func() error { return s.onOneRedis(ctx) })
+		if err == nil && b.wants("scaled", "rebuild") {
+			err = s.onACluster()
+		}
+		fmt.Printf("\n### With the index in %s, against the usual recipe on it\n\n%s\n%s", s.program.Title, &s.results, &s.notes)
+		return err
+	})
+}
+
+// withScaledRun runs use with an empty database.
+func (b *bench) withScaledRun(use func(*scaledRun) error) error {
+	program, err := peer.FindRedis(b.Redis)
+	if err != nil {
 		return err
 	}
 	postgres, err := peer.StartPostgres(b.folder())
@@ -47,17 +61,11 @@ func (b *bench) runScaled(ctx context.Context) (err error) {
 		return err
 	}
 	defer postgres.Stop() //nolint:errcheck // Its data is thrown away.
-	s.db = postgres.URL("postgres")
-	s.results.row("Workload", "Redis commands µs", "The recipe's µs", "Ratio", "Target", "Redis + Nearby CPU µs", "The recipe's Redis CPU µs", "Nearby requests/s; p50, p99 ms")
-	s.results.WriteString("|---|--:|--:|--:|--:|--:|--:|--:|\n")
-	if err = s.onOneRedis(ctx); err == nil && b.wants("scaled", "rebuild") {
-		err = s.onACluster()
-	}
-	fmt.Printf("\n### With the index in %s, against the usual recipe on it\n\n%s\n%s", s.program.Title, &s.results, &s.notes)
-	return err
+	return use(&scaledRun{bench: b, program: program, db: postgres.URL("postgres")})
 }
 
-func (s *scaledRun) onOneRedis(ctx context.Context) (err error) {
+// withPlaces runs use with a node that has imported the places into one Redis.
+func (s *scaledRun) withPlaces(ctx context.Context, use func() error) (err error) {
 	progress("importing into PostgreSQL and Redis")
 	if s.redis, err = s.program.Start(s.folder()); err != nil {
 		return err
@@ -75,13 +83,17 @@ func (s *scaledRun) onOneRedis(ctx context.Context) (err error) {
 	used, err := usedBytes(s.redis)
 	fmt.Fprintf(&s.notes, "The %s places import from CSV in %.1f s, and each takes %s bytes in Redis.\n",
 		whole(float64(len(s.places))), took.Seconds(), whole(float64(used)/float64(len(s.places))))
-	if err = cmp.Or(err, s.searchPlaces(ctx)); err == nil && s.wants("scaled", "rebuild") {
+	return cmp.Or(err, use(), s.nearby.Stop())
+}
+
+func (s *scaledRun) onOneRedis(ctx context.Context) (err error) {
+	if err = s.searchPlaces(ctx); err == nil && s.wants("scaled", "rebuild") {
 		err = s.flush(ctx)
 	}
 	if err == nil && (s.wants("scaled", "rush") || s.wants("scaled", "move")) {
 		err = s.trackRiders(ctx)
 	}
-	return cmp.Or(err, s.nearby.Stop())
+	return err
 }
 
 // withRecipe runs use with a Redis that holds some places in the usual way.

@@ -14,9 +14,13 @@ type comparison struct{ strings.Builder }
 
 func newComparison(peer string) *comparison {
 	c := &comparison{}
-	c.row("Workload", "Nearby CPU µs", peer+" CPU µs", "Ratio", "Target", "Nearby requests/s; p50, p99 ms", peer+" requests/s; p50, p99 ms")
-	c.WriteString("|---|--:|--:|--:|--:|--:|--:|\n")
+	c.header("Workload", "Nearby CPU µs", peer+" CPU µs", "Ratio", "Target", "Nearby requests/s; p50, p99 ms", peer+" requests/s; p50, p99 ms")
 	return c
+}
+
+func (c *comparison) header(titles ...string) {
+	c.row(titles...)
+	c.WriteString("|---|" + strings.Repeat("--:|", len(titles)-1) + "\n")
 }
 
 func (c *comparison) row(cells ...string) { c.WriteString("| " + strings.Join(cells, " | ") + " |\n") }

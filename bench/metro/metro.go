@@ -25,6 +25,7 @@ type spot struct{ east, north, sigma float64 }
 // Place is one item of the city.
 type Place struct {
 	ID     string
+	Name   string // empty until City.Name gives it one
 	At     geo.Point
 	Rating float64
 	Tags   []string
@@ -68,7 +69,7 @@ func (c *City) Places(n int) []Place {
 	places := make([]Place, n)
 	for i := range places {
 		rating := min(max(3.6+0.6*random.NormFloat64(), 1), 5)
-		p := Place{ID(i), c.Point(random), math.Round(rating*100) / 100, make([]string, 0, 5)}
+		p := Place{ID(i), "", c.Point(random), math.Round(rating*100) / 100, make([]string, 0, 5)}
 		for len(p.Tags) < cap(p.Tags) {
 			if tag := tags[zipf.Uint64()]; !slices.Contains(p.Tags, tag) {
 				p.Tags = append(p.Tags, tag)

@@ -11,9 +11,10 @@ import (
 // Question is a search of the city, but for its centre.
 type Question struct {
 	Radius geo.Meters
-	Limit  int    // 0 for all
-	Tag    string // if not empty, places must have it
-	Good   bool   // whether places must be rated above 4
+	Limit  int      // 0 for all
+	Tag    string   // if not empty, places must have it
+	Good   bool     // whether places must be rated above 4
+	Words  []string // if there are any, places must have one in their name, which the centre picks
 	Order  Order
 	// Snapped says that places stand in the middles of Redis's cells.
 	Snapped bool
@@ -38,6 +39,14 @@ var (
 	Blend    = Question{Radius: 5000, Limit: 20, Tag: "t20", Order: Blended}
 )
 
+// Word returns the word to find around a centre, if any.
+func (q Question) Word(centre geo.LonLat) string {
+	if len(q.Words) == 0 {
+		return ""
+	}
+	return q.Words[int(centre.Point().Lon)%len(q.Words)]
+}
+
 // Answer returns the ids that answer q, by brute force. It shares no code with Nearby's search.
 func (q Question) Answer(places []Place, centre geo.LonLat) []string {
 	type match struct {
@@ -45,6 +54,7 @@ func (q Question) Answer(places []Place, centre geo.LonLat) []string {
 		key float64
 	}
 	var matches []match
+	word := q.Word(centre)
 	for i := range places {
 		p := &places[i]
 		at := p.At.Degrees()
@@ -54,7 +64,7 @@ func (q Question) Answer(places []Place, centre geo.LonLat) []string {
 		if math.Abs(at.Lat-centre.Lat) > 1.01*q.Radius.Degrees() || q.Good && p.Rating <= 4 || q.Tag != "" && !slices.Contains(p.Tags, q.Tag) {
 			continue
 		}
-		if d := haversine(centre, at); d <= float64(q.Radius) {
+		if d := haversine(centre, at); d <= float64(q.Radius) && (word == "" || has(p.Name, word)) {
 			keys := [...]float64{Nearest: d, BestRated: -p.Rating, Blended: 0.5*d/1000 - p.Rating}
 			matches = append(matches, match{p.ID, keys[q.Order]})
 		}
