@@ -9,6 +9,7 @@ import (
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
+	"github.com/nearbydb/nearby/internal/text"
 )
 
 // Collection is the collection that Load and Write make.
@@ -64,6 +65,11 @@ func (q Question) Searcher(x index.Index) (func(context.Context, geo.Point) erro
 	var hits []query.Hit
 	return func(ctx context.Context, centre geo.Point) (err error) {
 		s.Centre.Ruler = geo.NewRuler(centre, geo.Sphere)
+		if word := q.Word(centre.Degrees()); word != "" {
+			if s.Text, err = text.Parse(word); err != nil {
+				return err
+			}
+		}
 		hits, err = x.Search(ctx, Collection, s, hits[:0])
 		return err
 	}, cmp.Or(filterErr, orderErr)

@@ -83,7 +83,7 @@ func (c *City) Places(n int) []Place {
 // Patch returns the description of p as an item.
 func (p *Place) Patch() model.Patch {
 	return model.Patch{
-		ID: p.ID, Position: model.Some(model.Some(p.At)), Tags: model.Some(p.Tags),
+		ID: p.ID, Name: model.Some(p.Name), Position: model.Some(model.Some(p.At)), Tags: model.Some(p.Tags),
 		Fields: []model.Field{{Name: "rating", Value: model.NumberValue(p.Rating)}},
 	}
 }

@@ -130,7 +130,9 @@ func (n *node) furnish() {
 
 func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 	onEachBackEnd(t, func(t *testing.T, n *node) {
-		var document struct{ Paths map[string]map[string]struct{} }
+		var document struct {
+			Paths map[string]map[string]struct{}
+		}
 		n.check(json.Unmarshal([]byte(n.send("GET", "/openapi.json", "").body), &document))
 		for path, methods := range document.Paths {
 			for method := range methods {

@@ -131,7 +131,8 @@ func (w *word) clues() (clues []Clue) {
 		if syllables != nil {
 			keys = append(keys, syllables[i%len(syllables)]...)
 		}
-		clues = append(clues, Clue{keys, w.text})
+		slices.Sort(keys)
+		clues = append(clues, Clue{slices.Compact(keys), w.text})
 	}
 	return clues
 }
@@ -145,13 +146,27 @@ func (s *spelling) keys() (initials []Key, syllables [][]Key) {
 	for i := 1; i < len(s.letters) && !strings.ContainsAny(s.letters, neverInitial); i++ {
 		initials = append(initials, initialsKey(s.letters[i-1], s.letters[i]))
 	}
-	for _, covering := range slices.CompactFunc(s.syllablesAt(), slices.Equal) {
-		keys := make([]Key, len(covering))
-		for i, syllable := range covering {
-			keys[i] = hashed(syllableKeys, syllable)
+	covering := slices.CompactFunc(s.syllablesAt(), slices.Equal)
+	if covering == nil {
+		return initials, nil
+	}
+	syllables = append(syllables, keysOf(covering[0], func(first string) Key {
+		if first == s.letters {
+			return hashed(syllableKeys, first)
 		}
-		slices.Sort(keys)
-		syllables = append(syllables, slices.Compact(keys))
+		return initialsKey(first[0], s.letters[len(first)])
+	}))
+	for _, choices := range covering {
+		syllables = append(syllables, keysOf(choices, func(syllable string) Key { return hashed(syllableKeys, syllable) }))
 	}
 	return initials, syllables
+}
+
+func keysOf(syllables []string, keyOf func(string) Key) []Key {
+	keys := make([]Key, len(syllables))
+	for i, syllable := range syllables {
+		keys[i] = keyOf(syllable)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

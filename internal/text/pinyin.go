@@ -20,12 +20,13 @@ type sound struct {
 
 type dictionary struct {
 	numbers   []uint16 // of each character's sound
+	starts    []uint32 // of each sound, its initials as bits, which lie close enough to stay in the cache
 	sounds    []sound  // The first has no readings.
 	syllables map[string]bool
 }
 
 var readings = sync.OnceValue(func() *dictionary {
-	d := &dictionary{sounds: []sound{{}}, syllables: map[string]bool{}}
+	d := &dictionary{sounds: []sound{{}}, starts: []uint32{0}, syllables: map[string]bool{}}
 	numbered, toneless := map[string]uint16{}, map[string][]string{}
 	for character, listed := range pinyin.PinyinDict {
 		var syllables []string
@@ -51,19 +52,22 @@ var umlauts = strings.NewReplacer("ü", "v", "ǖ", "v", "ǘ", "v", "ǚ", "v", "�
 
 func (d *dictionary) add(syllables []string) uint16 {
 	var initials []byte
+	var starts uint32
 	for _, syllable := range syllables {
-		d.syllables[syllable], initials = true, append(initials, syllable[0])
+		d.syllables[syllable], initials, starts = true, append(initials, syllable[0]), starts|1<<(syllable[0]-'a')
 	}
-	d.sounds = append(d.sounds, sound{syllables, string(slices.Compact(initials))})
+	d.sounds, d.starts = append(d.sounds, sound{syllables, string(slices.Compact(initials))}), append(d.starts, starts)
 	return uint16(len(d.sounds) - 1)
 }
 
-func (d *dictionary) soundOf(r rune) *sound {
+func (d *dictionary) numberOf(r rune) uint16 {
 	if int(r) >= len(d.numbers) {
-		return &d.sounds[0]
+		return 0
 	}
-	return &d.sounds[d.numbers[r]]
+	return d.numbers[r]
 }
+
+func (d *dictionary) soundOf(r rune) *sound { return &d.sounds[d.numberOf(r)] }
 
 // spelling is a word of the letters a to z, which may be the pinyin of some characters.
 type spelling struct {
@@ -88,6 +92,9 @@ func (s *spelling) spellsPartOf(characters string) bool {
 	d := readings()
 	var inFull, byInitials uint64
 	for _, r := range characters {
+		if inFull|byInitials == 0 && d.starts[d.numberOf(r)]>>(s.letters[0]-'a')&1 == 0 {
+			continue
+		}
 		sound := d.soundOf(r)
 		fullBefore, initialsBefore := inFull|1, byInitials|1
 		inFull, byInitials = 0, 0

@@ -49,8 +49,9 @@ func (q *Query) Matches(attrs model.Attrs) bool {
 	for tag := range attrs.Tags() {
 		if missing == 0 {
 			break
+		} else if !isPlain(tag) || slices.ContainsFunc(q.words, func(w word) bool { return w.text == tag }) {
+			missing = q.strike(missing, tag)
 		}
-		missing = q.strike(missing, tag)
 	}
 	return missing == 0 && len(q.words) > 0
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"testing"
 
@@ -24,10 +25,12 @@ func filled(tb testing.TB, places []metro.Place) *Index {
 	return x
 }
 
-var questions = []struct {
+type question struct {
 	name string
 	metro.Question
-}{{"dense", metro.Dense}, {"filtered", metro.Filtered}, {"rare", metro.Rare}, {"ranked", metro.Ranked}, {"blended", metro.Blend}}
+}
+
+var questions = []question{{"dense", metro.Dense}, {"filtered", metro.Filtered}, {"rare", metro.Rare}, {"ranked", metro.Ranked}, {"blended", metro.Blend}}
 
 func BenchmarkLoad(b *testing.B) {
 	all := places()
@@ -36,8 +39,20 @@ func BenchmarkLoad(b *testing.B) {
 	}
 }
 
-func BenchmarkSearch(b *testing.B) {
-	x := filled(b, places())
+func BenchmarkSearch(b *testing.B) { ask(b, filled(b, places()), questions) }
+
+func BenchmarkWords(b *testing.B) {
+	named := slices.Clone(places())
+	v := city.Name(named)
+	near := func(name string, words []string) question {
+		return question{name, metro.Question{Radius: 3000, Limit: 20, Words: words}}
+	}
+	ask(b, filled(b, named), []question{
+		near("common", v.Common), near("rare", v.Rare), near("Chinese", v.RareHan), near("pinyin", v.RarePinyin), near("initials", v.Initials),
+	})
+}
+
+func ask(b *testing.B, x *Index, questions []question) {
 	for _, q := range questions {
 		b.Run(q.name, func(b *testing.B) {
 			search, err := q.Searcher(x)

@@ -79,9 +79,7 @@ func (w *nearestWalk) scan(b branch, leaf *node) {
 	list := slices.Grow(w.found.list, len(leaf.entries))
 	fresh := w.sift(list[len(list):][:len(leaf.entries)], leaf)
 	if b.open != 0 {
-		for _, c := range fresh {
-			w.prefetchChecks(b, c.slot)
-		}
+		w.prefetchChecks(b, fresh)
 		fresh = slices.DeleteFunc(fresh, func(c candidate) bool { return !w.admits(b, c.entry) })
 	}
 	if w.found.list = list[:len(list)+len(fresh)]; len(w.found.list) >= w.shrinkAt {

@@ -39,11 +39,19 @@ func (r *rows) prefetchRow(at slot) {
 }
 
 // prefetchChecks asks for what admits reads first.
-func (s *sieve) prefetchChecks(b branch, at slot) {
-	if b.open&checkFilter != 0 {
-		s.filtered.prefetchItem(at)
-	} else if b.open&checkRecord != 0 {
-		s.prefetchRow(at)
+func (s *sieve) prefetchChecks(b branch, candidates []candidate) {
+	switch {
+	case b.open&checkFilter != 0:
+		for _, c := range candidates {
+			s.filtered.prefetchItem(c.slot)
+		}
+	case b.open&checkRecord != 0:
+		for _, c := range candidates {
+			s.prefetchRow(c.slot)
+		}
+		for _, c := range candidates {
+			prefetchText(string(s.records.get(c.slot).attrs))
+		}
 	}
 }
 
