@@ -38,7 +38,8 @@ func (a *API) listFollows(c *call) error {
 	if err != nil {
 		return err
 	}
-	b := append(c.out, `{"follows":[`...)
+	b := c.out
+	b = append(b, `{"follows":[`...)
 	for i := range follows {
 		f := &follows[i]
 		b = appendText(append(comma(b, i), `{"collection":`...), f.Collection.Name)
@@ -48,6 +49,5 @@ func (a *API) listFollows(c *call) error {
 	if b = append(b, ']'); more {
 		b = appendText(append(b, `,"next":`...), versionCursor(follows[len(follows)-1].Version))
 	}
-	c.out = append(b, "}\n"...)
-	return c.send(http.StatusOK, c.out)
+	return c.send(http.StatusOK, append(b, "}\n"...))
 }

@@ -44,8 +44,8 @@ type Instant int64
 // InstantOf returns t as an Instant.
 func InstantOf(t time.Time) Instant { return Instant(t.UnixMilli()) }
 
-// Passed reports whether a deadline, which is zero for none, has come by now.
-func (deadline Instant) Passed(now Instant) bool { return deadline != 0 && deadline <= now }
+// Passed reports whether the deadline i, which is zero for none, has come by now.
+func (i Instant) Passed(now Instant) bool { return i != 0 && i <= now }
 
 // Time returns i in UTC.
 func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)).UTC() }

@@ -34,17 +34,10 @@ func (n *node) newKey(role string, collections ...string) client.Key {
 	return key
 }
 
-// as returns the client of another caller.
-func (n *node) as(credential string) *client.Client {
-	c := client.New(n.server.URL(), credential)
-	c.HTTP = n.client.HTTP
-	return c
-}
-
-// must is send as the admin, for a request that is to succeed.
-func (n *node) must(method, target, body string) {
+// put sends a PUT as the admin, which is to succeed.
+func (n *node) put(target, body string) {
 	n.t.Helper()
-	if r := n.send(method, target, body, bearer(adminKey)); r.status >= 300 {
-		n.t.Fatalf("%s %s: %d %s", method, target, r.status, r.body)
+	if r := n.send("PUT", target, body, bearer(adminKey)); r.status >= 300 {
+		n.t.Fatalf("%s: %d %s", target, r.status, r.body)
 	}
 }

@@ -121,11 +121,11 @@ func (n *node) everyKindOfCaller() []caller {
 
 // furnish makes what the requests are about, or makes it again. All ids are 1.
 func (n *node) furnish() {
-	n.must("PUT", "/v1/collections/chains/items/1", `{}`)
-	n.must("PUT", "/v1/collections/clinics", `{"parent":"chains"}`)
-	n.must("PUT", "/v1/collections/clinics/items/1", `{"parent":"1"}`)
-	n.must("PUT", "/v1/collections/clinics/items/1/reviews/u", `{"stars":1}`)
-	n.must("PUT", "/v1/bookings/1", `{"collection":"clinics","item":"1","user":"u"}`)
+	n.put("/v1/collections/chains/items/1", `{}`)
+	n.put("/v1/collections/clinics", `{"parent":"chains"}`)
+	n.put("/v1/collections/clinics/items/1", `{"parent":"1"}`)
+	n.put("/v1/collections/clinics/items/1/reviews/u", `{"stars":1}`)
+	n.put("/v1/bookings/1", `{"collection":"clinics","item":"1","user":"u"}`)
 }
 
 func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
@@ -142,8 +142,8 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			}
 		}
 		n.furnish()
-		n.must("PUT", "/v1/users/v/grants", `{"grants":[{"collection":"chains","item":"1","role":"viewer"}]}`)
-		n.must("PUT", "/v1/users/m/grants", `{"grants":[{"collection":"chains","item":"1","role":"manager"}]}`)
+		n.put("/v1/users/v/grants", `{"grants":[{"collection":"chains","item":"1","role":"viewer"}]}`)
+		n.put("/v1/users/m/grants", `{"grants":[{"collection":"chains","item":"1","role":"manager"}]}`)
 		callers := n.everyKindOfCaller()
 		for _, route := range slices.Sorted(maps.Keys(routeRights)) {
 			rights := routeRights[route]
@@ -172,8 +172,8 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 func TestEveryCommandAgainstEveryKindOfCaller(t *testing.T) {
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		n.furnish()
-		n.must("PUT", "/v1/collections/k", `{"kind":"live"}`)
-		n.must("PUT", "/v1/collections/k/items/m", `{"lon":0,"lat":0}`)
+		n.put("/v1/collections/k", `{"kind":"live"}`)
+		n.put("/v1/collections/k/items/m", `{"lon":0,"lat":0}`)
 		listed, callers := map[string]bool{}, n.everyKindOfCaller()
 		logIn := func(credential string) *peer.Wire {
 			wire := n.dial()

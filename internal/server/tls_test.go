@@ -40,7 +40,7 @@ func TestBothPortsSpeakTLS(t *testing.T) {
 	trust := n.certify()
 	n = startNode(t, n.deployment)
 	n.client.HTTP.Transport = &http.Transport{TLSClientConfig: trust}
-	n.must("PUT", "/v1/collections/shops/items/1", `{"lon":1,"lat":1}`)
+	n.put("/v1/collections/shops/items/1", `{"lon":1,"lat":1}`)
 	if reply, err := n.dial().Do("PING"); err == nil {
 		t.Errorf("without TLS, PING got %v", reply)
 	}

@@ -85,7 +85,7 @@ func TestAnyRunOfCharactersIsFoundByEachReading(t *testing.T) {
 func TestAnyTextIsFoundByItself(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := rapid.StringN(1, 12, -1).Draw(t, "text")
-		if q, _ := Parse(s); q.Size() > 0 && !(matches(t, s, attrsOf(t, s)) && matches(t, s, attrsOf(t, "", s))) {
+		if q, _ := Parse(s); q.Size() > 0 && (!matches(t, s, attrsOf(t, s)) || !matches(t, s, attrsOf(t, "", s))) {
 			t.Fatalf("%q is not found in itself", s)
 		}
 	})

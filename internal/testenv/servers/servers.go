@@ -3,8 +3,11 @@
 package servers
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -21,7 +24,9 @@ var (
 )
 
 // Main runs a package's tests, and then ends the servers that they have shared.
+// Such tests mostly wait, so unless -parallel says otherwise, more run at once than a small machine has cores.
 func Main(m *testing.M) {
+	_ = flag.Set("test.parallel", strconv.Itoa(max(runtime.GOMAXPROCS(0), 5))) // Run parses the command line over it.
 	m.Run()
 	for i := range cleanUps {
 		cleanUps[len(cleanUps)-1-i]()
