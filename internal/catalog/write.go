@@ -78,6 +78,7 @@ func (w *write) save(ctx context.Context, edits []edit) error {
 	}
 	for i := range edits {
 		switch e := &edits[i]; {
+		case e.deleted:
 		case e.old.ID == "":
 			w.outcome.Created++
 		case e.Version == e.old.Version:
