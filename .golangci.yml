@@ -63,6 +63,7 @@ linters:
           files: ["**/internal/catalog/*.go", "!$test"]
           allow:
             - github.com/nearbydb/nearby/internal/cache
+            - github.com/nearbydb/nearby/internal/chore
             - github.com/nearbydb/nearby/internal/geo$
             - github.com/nearbydb/nearby/internal/index$
             - github.com/nearbydb/nearby/internal/model

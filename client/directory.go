@@ -108,12 +108,7 @@ type BookingQuery struct {
 
 // Bookings returns a page of the bookings that the caller may see, the latest first.
 func (c *Client) Bookings(ctx context.Context, q BookingQuery) (bookings []Booking, next string, err error) {
-	query := q.query("collection", q.Collection, "item", q.Item, "user", q.User, "status", q.Status)
-	for name, t := range map[string]time.Time{"from": q.From, "to": q.To} {
-		if !t.IsZero() {
-			query.Set(name, t.Format(time.RFC3339Nano))
-		}
-	}
+	query := withTimes(q.query("collection", q.Collection, "item", q.Item, "user", q.User, "status", q.Status), q.From, q.To)
 	list, _, err := call[struct {
 		Bookings []Booking
 		Next     string
@@ -145,13 +140,9 @@ func (c *Client) Unfollow(ctx context.Context, user, collection, id string) erro
 
 // Follows returns a page of a user's follows, the newest first. If centre is not nil, each has its distance from there.
 func (c *Client) Follows(ctx context.Context, user string, centre *Position, page Page) (follows []Follow, next string, err error) {
-	query := page.query()
-	if centre != nil {
-		query = page.query("lon", Number(centre.Lon).String(), "lat", Number(centre.Lat).String())
-	}
 	list, _, err := call[struct {
 		Follows []Follow
 		Next    string
-	}](ctx, c, request{method: http.MethodGet, path: userPath(user) + "/follows", query: query})
+	}](ctx, c, request{method: http.MethodGet, path: userPath(user) + "/follows", query: page.query(centre.pairs()...)})
 	return list.Follows, list.Next, err
 }

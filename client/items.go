@@ -15,6 +15,14 @@ type Position struct {
 	Lat float64 `json:"lat"`
 }
 
+// pairs returns p as names and values, which are none for nil.
+func (p *Position) pairs() []string {
+	if p == nil {
+		return nil
+	}
+	return []string{"lon", Number(p.Lon).String(), "lat", Number(p.Lat).String()}
+}
+
 // Item is one thing in a collection.
 type Item struct {
 	ID   string `json:"id"`
@@ -29,6 +37,8 @@ type Item struct {
 	Fields map[string]Value `json:"fields,omitempty"`
 	// Data is any JSON. It is not indexed.
 	Data json.RawMessage `json:"data,omitempty"`
+	// Expired is set by Get for a live item that has been silent for too long.
+	Expired bool `json:"expired,omitzero"`
 	// ETag is set by Get and Put. Given to Put, it makes the write fail with 412 if the item has changed since.
 	ETag string `json:"-"`
 }
@@ -50,6 +60,8 @@ type Written struct {
 // Imported says what an import did.
 type Imported struct {
 	Rows int `json:"rows"`
+	// Unplaced is the number of rows that gave no position.
+	Unplaced int `json:"unplaced"`
 	Written
 }
 
@@ -69,6 +81,13 @@ type Settings struct {
 	Parent string `json:"parent,omitempty"`
 	// Public, if true, lets every end user read it.
 	Public *bool `json:"public,omitempty"`
+
+	// These are for a live collection, and have units, as in "60s" and "50m". "0s" turns any of the first three off.
+	ExpireAfter        string `json:"expire_after,omitempty"`
+	PurgeAfter         string `json:"purge_after,omitempty"`
+	History            string `json:"history,omitempty"`
+	HistoryMinMove     string `json:"history_min_move,omitempty"`
+	HistoryMinInterval string `json:"history_min_interval,omitempty"`
 }
 
 // PutCollection makes a collection, or changes its settings.

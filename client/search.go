@@ -20,8 +20,10 @@ type Search struct {
 	BBox []float64 `json:"bbox,omitempty"`
 	// Within is a GeoJSON Polygon or MultiPolygon.
 	Within json.RawMessage `json:"within,omitempty"`
-	Tags   []string        `json:"tag,omitempty"`
-	Filter string          `json:"filter,omitempty"`
+	// Fence is the id of a stored one to look in.
+	Fence  string   `json:"fence,omitempty"`
+	Tags   []string `json:"tag,omitempty"`
+	Filter string   `json:"filter,omitempty"`
 	// Q is words that must all occur in the name or tags.
 	Q string `json:"q,omitempty"`
 

@@ -26,6 +26,9 @@ func (c *importCommand) Run(ctx context.Context) error {
 	count := func(n int) string { return humanize.Comma(int64(n)) }
 	_, err = fmt.Printf("Imported %s into %s in %.1f s: %s created, %s updated, %s unchanged.\n",
 		counted(done.Rows, "row"), c.Collection, time.Since(start).Seconds(), count(done.Created), count(done.Updated), count(done.Unchanged))
+	if done.Unplaced > 0 && err == nil {
+		_, err = fmt.Printf("%s had no lon and lat. An item without them stands where its parent does, or nowhere.\n", counted(done.Unplaced, "row"))
+	}
 	return err
 }
 

@@ -25,6 +25,7 @@ type searchCommand struct {
 	Radius string   `placeholder:"3km" help:"How far to look."`
 	BBox   string   `name:"bbox" placeholder:"W,S,E,N" help:"A box to look in."`
 	Within string   `placeholder:"GEOJSON" help:"A Polygon or MultiPolygon to look in, or a file that holds one."`
+	Fence  string   `placeholder:"ID" help:"A stored fence to look in."`
 	Tag    []string `sep:"none" help:"A tag that items must have. Repeatable."`
 	Filter string   `placeholder:"EXPR" help:"A condition, such as 'rating > 4 AND open = true'."`
 	Q      string   `placeholder:"WORDS" short:"q" help:"Words that must all occur in the name or tags. Chinese matches by pinyin too."`
@@ -73,7 +74,7 @@ func printJSON[T any](v T) error {
 
 func (c *searchCommand) search() (client.Search, error) {
 	s := client.Search{
-		In: c.Collections, From: c.From, Alt: c.Alt, Model: c.Model, Radius: c.Radius, Tags: c.Tag, Filter: c.Filter, Q: c.Q,
+		In: c.Collections, From: c.From, Alt: c.Alt, Model: c.Model, Radius: c.Radius, Tags: c.Tag, Filter: c.Filter, Q: c.Q, Fence: c.Fence,
 		Sort: c.Sort, Rank: c.Rank, Limit: c.Limit, Cursor: c.Cursor, Seed: c.Seed,
 		Count: c.Count, Facets: c.Facets, Include: c.Include, MaxAge: c.MaxAge, Within: []byte(c.Within),
 	}

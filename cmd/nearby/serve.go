@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/demo"
+	"github.com/nearbydb/nearby/internal/events"
+	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/redisclient"
 	"github.com/nearbydb/nearby/internal/server"
 )
@@ -33,11 +37,25 @@ type serveCommand struct {
 	TLSCert     string `group:"Access" placeholder:"FILE" help:"A certificate chain in PEM. With it, both ports speak only TLS."`
 	TLSKey      string `group:"Access" placeholder:"FILE" help:"The certificate's private key."`
 
+	Archive        string         `group:"Tracking" placeholder:"DIR" help:"A folder to which trails are written before they are pruned, as gzipped NDJSON."`
+	EventRetention retention      `group:"Tracking" default:"7d" help:"How long events are kept."`
+	WebhookAllow   []netip.Prefix `group:"Tracking" placeholder:"CIDR" help:"Private or loopback addresses that webhooks may reach, such as 10.0.0.0/8."`
+
 	DB              string `group:"Scaling out" placeholder:"URL" help:"A postgres:// or mysql:// database, in place of the data folder."`
 	Redis           string `group:"Scaling out" placeholder:"URL" help:"A redis:// or rediss:// server or cluster that holds the index, for any number of nodes."`
 	RedisPrefix     string `group:"Scaling out" default:"nearby:" help:"What every key in Redis begins with."`
 	RedisPartitions int    `group:"Scaling out" default:"32" help:"Into how many parts the index is cut: a power of two, at least eight for each shard."`
 	RedisCA         string `group:"Scaling out" placeholder:"FILE" help:"The certificates to trust for rediss://, in place of the system's."`
+}
+
+type retention time.Duration
+
+func (r *retention) UnmarshalText(text []byte) error {
+	d, err := model.ParseDuration(string(text))
+	if *r = retention(d); err == nil && d == 0 {
+		return errors.New("it must be above zero")
+	}
+	return err
 }
 
 type byteSize int64
@@ -61,6 +79,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxImportBytes: int64(c.MaxImport),
 		Files: c.Files, Demo: c.Demo, Version: version(), Log: log,
 		DB: c.DB, Redis: redisclient.Config{URL: c.Redis, CAFile: c.RedisCA, Prefix: c.RedisPrefix}, RedisPartitions: c.RedisPartitions,
+		Archive: c.Archive, Events: events.Config{Retention: time.Duration(c.EventRetention), Allowed: c.WebhookAllow},
 		Access: access.Config{
 			AdminKey: c.AdminKey, RateLimit: c.RateLimit,
 			Tokens: access.TokenConfig{Secret: c.JWTSecret, JWKSURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience},

@@ -24,10 +24,10 @@ type Action uint8
 // The actions.
 const (
 	Administer Action = iota // keys, grants, collections' settings, and the server itself
-	Write                    // items, positions, reviews and bookings
+	Write                    // items, positions, reviews, bookings and fences
 	Read                     // whole collections
 	Browse                   // as far as the caller's Sight reaches
-	Manage                   // a record, if the caller's RightTo it allows
+	Manage                   // a booking or an item's position, as far as the caller's role or grants reach
 	Follow                   // change a user's follows
 )
 
@@ -102,6 +102,22 @@ func (c *Caller) MayCascade(collection model.Collection) error {
 		return nil
 	}
 	return model.Forbidden.Errorf("cascade", "the item has descendants in a collection that the key is not for")
+}
+
+// SeesFence reports whether c may see a fence that watches a collection, which is empty for none.
+func (c *Caller) SeesFence(collection string, public bool) bool {
+	if c.role == EndUser {
+		return public
+	}
+	return collection == "" || c.Covers(collection)
+}
+
+// MayFence returns an error unless a caller who may write may also change such a fence.
+func (c *Caller) MayFence(collection string) error {
+	if collection == "" && !c.SeesAll() {
+		return model.Forbidden.Errorf("collection", "a limited key can change only the fences of its own collections")
+	}
+	return model.InField("collection", c.MayUse(collection))
 }
 
 // MayActFor returns an error if c is another end user than the given one.

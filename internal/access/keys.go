@@ -74,7 +74,7 @@ func (g *Guard) Keys(ctx context.Context, after string, limit int) ([]Key, error
 func (g *Guard) RevokeKey(ctx context.Context, id string) error {
 	return g.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		if found, err := queryKeys(ctx, tx, "id = ?", store.Args{[]byte(id)}); err != nil || len(found) == 0 {
-			return cmp.Or(err, model.NotFound.Errorf("", "there is no key with that id"))
+			return cmp.Or(err, model.NotFound.Errorf("", "there is no key with that id: `nearby keys list` shows the ids"))
 		}
 		return cmp.Or(tx.Exec(ctx, "DELETE FROM nearby_keys WHERE id = ?", []byte(id)), g.epoch.advance(ctx, tx))
 	})

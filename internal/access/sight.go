@@ -15,7 +15,7 @@ type Sight struct {
 	*Caller
 	guard  *Guard
 	grants model.Optional[[]Grant]
-	parts  map[model.CollectionID]*part
+	parts  map[partKey]*part
 }
 
 // SightOf returns what a caller may see.
@@ -76,7 +76,7 @@ func (s *Sight) ViewOf(ctx context.Context, collection model.Collection) (View, 
 	} else if s.role != EndUser || collection.Public {
 		return View{Collection: collection}, nil
 	}
-	switch p, err := s.partOf(ctx, collection); {
+	switch p, err := s.partOf(ctx, collection, Viewer); {
 	case err != nil:
 		return View{}, err
 	case !p.granted:
@@ -107,64 +107,42 @@ func (s *Sight) AppendScope(ctx context.Context, b []byte, names []string) ([]by
 	views, err := s.Views(ctx, names)
 	for _, view := range views {
 		if b = binary.AppendUvarint(b, uint64(view.ID)); view.Only != nil {
-			p := s.parts[view.ID]
+			p := s.parts[partKey{view.ID, Viewer}]
 			b = fmt.Appendf(b, "%q%q%t", p.ids, p.parents, p.anyParent)
 		}
 	}
 	return b, err
 }
 
-// part is the items of a collection that an end user's grants cover.
-type part struct {
-	granted bool // whether any grant is on the collection or on one above it
-	whole   bool
-
-	ids       []string
-	parents   []string // whose children are covered
-	anyParent bool
-	filter    *query.Filter // nil if it is whole
+// Granted is View, for what a public collection does not show: trails, and the right to report.
+// An end user gets the items that they have a grant on, of the given role or a higher one.
+func (s *Sight) Granted(ctx context.Context, name string, role GrantRole) (View, error) {
+	view, err := s.View(ctx, name)
+	if err != nil || s.role != EndUser {
+		return view, err
+	}
+	p, err := s.partOf(ctx, view.Collection, role)
+	return View{view.Collection, p.filter}, err
 }
 
-func (s *Sight) partOf(ctx context.Context, collection model.Collection) (*part, error) {
-	if p := s.parts[collection.ID]; p != nil {
-		return p, nil
+// NotGranted is the error for an item that is not in what Granted returned, whether or not it exists.
+func NotGranted(role GrantRole, id string) error {
+	return model.Forbidden.Errorf("", "that takes a %s grant on item %.80q", role, id)
+}
+
+// SeesRecordsOf reports whether the caller may see what has been logged of an item, which may be gone.
+func (s *Sight) SeesRecordsOf(ctx context.Context, collection model.CollectionID, name, id string) (bool, error) {
+	if s.role != EndUser {
+		return s.Covers(name), nil
+	} else if _, err := s.Grants(ctx); err != nil {
+		return false, err
 	}
-	grants, err := s.Grants(ctx)
-	p := &part{}
-	for _, grant := range grants {
-		if grant.Collection.ID == collection.ID {
-			p.granted, p.whole, p.ids = true, p.whole || grant.Item == "", append(p.ids, grant.Item)
-		}
-	}
-	if s.parts == nil {
-		s.parts = map[model.CollectionID]*part{}
-	}
-	s.parts[collection.ID] = p
+	current := s.guard.catalog.ByID(collection)
+	p, err := s.partOf(ctx, current, Viewer)
 	if err != nil || p.whole {
-		return p, err
+		return err == nil, err
 	}
-	if above := s.guard.catalog.ByID(collection.Parent); above.ID != 0 && len(grants) > 0 {
-		err = s.inherit(ctx, p, above)
-	}
-	p.filter = query.Among(p.ids, p.parents, p.anyParent)
-	return p, err
-}
-
-// inherit adds to p the children of what is covered in the collection above.
-func (s *Sight) inherit(ctx context.Context, p *part, above model.Collection) error {
-	covered, err := s.partOf(ctx, above)
-	if err != nil {
-		return err
-	}
-	switch p.granted = p.granted || covered.granted; {
-	case covered.whole:
-		p.anyParent = true
-		return nil
-	case covered.anyParent:
-		p.parents, err = s.guard.catalog.AllChildren(ctx, above)
-	default:
-		p.parents, err = s.guard.catalog.Children(ctx, above, covered.parents)
-	}
-	p.parents = append(p.parents, covered.ids...)
-	return err
+	ids, err := s.membersOf(ctx, p, current)
+	_, found := slices.BinarySearch(ids, id)
+	return found, err
 }

@@ -24,6 +24,8 @@ type TokenConfig struct {
 const (
 	// tokenMemory is how long a token is trusted without a second look at its signature.
 	tokenMemory = time.Minute
+	// clockSkew is how early a token may come, since the login has a clock of its own. None may come late.
+	clockSkew = time.Minute
 	// The published keys are read this often, and sooner when a token names one that is unknown.
 	keySetEvery, keySetSoonest = 5 * time.Minute, 10 * time.Second
 	keySetTime                 = 3 * time.Second
@@ -50,7 +52,7 @@ func newTokenReader(ctx context.Context, config TokenConfig, now func() time.Tim
 			return nil, fmt.Errorf("--jwks-url: %w", err)
 		}
 	}
-	options := []jwt.ParserOption{jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now), jwt.WithIssuer(config.Issuer)}
+	options := []jwt.ParserOption{jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now), jwt.WithLeeway(clockSkew), jwt.WithIssuer(config.Issuer)}
 	if config.Audience != "" {
 		options = append(options, jwt.WithAudience(config.Audience))
 	}
@@ -88,6 +90,10 @@ func (r *tokenReader) read(ctx context.Context, token string) (user string, unti
 	})
 	if errors.Is(err, jwt.ErrTokenUnverifiable) { // The library's reason may name the address of the keys.
 		err = errors.New("its algorithm or its signing key is unknown")
+	} else if errors.Is(err, jwt.ErrTokenMalformed) {
+		err = errors.New("it must be a JWT whose sub is text, and whose exp is a number")
+	} else if err == nil && !r.now().Before(claims.ExpiresAt.Time) {
+		err = jwt.ErrTokenExpired
 	} else if err == nil {
 		err = model.CheckName("sub", claims.Subject)
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/nearbydb/nearby/internal/cache"
+	"github.com/nearbydb/nearby/internal/chore"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/store"
@@ -30,11 +31,13 @@ type Catalog struct {
 	log      *slog.Logger
 
 	dependents []Dependent
+	watcher    Watcher
 
 	identity string // of the database, if it is remote
 	registry *registry
 	outbox   outbox
 	health   health
+	removals removals
 	checking sync.Mutex
 }
 
@@ -80,24 +83,8 @@ func (c *Catalog) Follow(ctx context.Context) {
 	c.repeat(ctx, "working off the change log", func(ctx context.Context) error { return cmp.Or(c.dropEnded(ctx), c.CatchUp(ctx)) })
 }
 
-// repeat runs a job until ctx ends, and logs when it begins to fail and when it stops failing.
-func (c *Catalog) repeat(ctx context.Context, what string, job func(context.Context) error) {
-	for ticks, failing := time.Tick(followEvery), false; ; {
-		switch err := job(ctx); {
-		case ctx.Err() != nil:
-		case err != nil && !failing:
-			failing = true
-			c.log.Warn("held up, and retrying", "job", what, "error", err)
-		case err == nil && failing:
-			failing = false
-			c.log.Info("resumed", "job", what)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
-	}
+func (c *Catalog) repeat(ctx context.Context, name string, job func(context.Context) error) {
+	chore.Chore{Name: name, Every: followEvery, Job: job}.Repeat(ctx, c.log)
 }
 
 func (c *Catalog) instant() model.Instant { return model.InstantOf(c.now()) }

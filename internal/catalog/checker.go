@@ -111,7 +111,7 @@ func (k *checker) recheck(ctx context.Context, tx *store.Tx, ids []string) error
 // kept returns as much of an item as the database keeps.
 func (k *checker) kept(e model.Entry) model.Entry {
 	if k.collection.Fleeting {
-		if e.Position = (model.Optional[geo.Point]{}); e.Version == 0 {
+		if e.Position, e.Height = (model.Optional[geo.Point]{}), 0; e.Version == 0 {
 			return model.Entry{}
 		}
 	}
@@ -122,7 +122,7 @@ func (k *checker) indexed(ctx context.Context, ids []string) (map[string]model.E
 	entries, err := k.index.Get(ctx, k.collection, ids...)
 	found := make(map[string]model.Entry, len(entries))
 	for i, e := range entries {
-		found[ids[i]] = e
+		found[ids[i]] = e.Entry
 	}
 	return found, err
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
@@ -38,6 +39,8 @@ func (c *Catalog) Rename(ctx context.Context, collection model.Collection, name 
 		}
 		if err := w.reopen(ctx, collection); err != nil {
 			return err
+		} else if err := w.release(ctx, w.collection); err != nil {
+			return err
 		}
 		renamed := w.collection
 		renamed.Name = strings.Clone(name)
@@ -56,9 +59,13 @@ func (c *Catalog) Count(ctx context.Context, collection model.Collection, only *
 }
 
 func queryCollections(ctx context.Context, q store.Querier, clauses string, args ...any) (found []model.Collection, err error) {
-	err = q.Each(ctx, "SELECT id, name, kind, fleeting, ends, parent_id, public FROM collections "+clauses, args, func(row *sql.Rows) error {
+	const query = "SELECT id, name, kind, fleeting, ends, parent_id, public, expire_after, purge_after, history, min_move, min_interval FROM collections "
+	err = q.Each(ctx, query+clauses, args, func(row *sql.Rows) error {
 		var c model.Collection
-		err := row.Scan(&c.ID, &c.Name, &c.Kind, &c.Fleeting, &c.Ends, &c.Parent, &c.Public)
+		err := row.Scan(&c.ID, &c.Name, &c.Kind, &c.Fleeting, &c.Ends, &c.Parent, &c.Public, &c.ExpireAfter, &c.PurgeAfter, &c.History, &c.MinMove, &c.MinInterval)
+		for _, stored := range [...]*time.Duration{&c.ExpireAfter, &c.PurgeAfter, &c.History, &c.MinInterval} {
+			*stored *= time.Millisecond
+		}
 		found = append(found, c)
 		return err
 	})
@@ -109,7 +116,7 @@ func (w *write) openOrCreate(ctx context.Context, name string, kind model.Kind) 
 	if err := w.open(ctx, name); !model.NotFound.Has(err) {
 		return err
 	}
-	w.collection, w.created = model.Collection{ID: model.CollectionID(w.nextVersion(ctx)), Name: strings.Clone(name), Kind: kind}, true
+	w.collection, w.created = model.Collection{ID: model.CollectionID(w.nextVersion(ctx)), Name: strings.Clone(name), Kind: kind, Tracking: model.DefaultTracking}, true
 	if err := w.register(ctx, w.collection); err != nil {
 		return err
 	}
@@ -129,8 +136,10 @@ func (w *write) rewrite(ctx context.Context, c model.Collection) error {
 	if err := w.register(ctx, c); err != nil {
 		return err
 	}
-	return w.tx.Exec(ctx, "UPDATE collections SET name = ?, fleeting = ?, ends = ?, parent_id = ?, public = ? WHERE id = ?",
-		[]byte(c.Name), c.Fleeting, c.Ends, c.Parent, c.Public, c.ID)
+	const update = `UPDATE collections SET name = ?, fleeting = ?, ends = ?, parent_id = ?, public = ?,
+		expire_after = ?, purge_after = ?, history = ?, min_move = ?, min_interval = ? WHERE id = ?`
+	return w.tx.Exec(ctx, update, []byte(c.Name), c.Fleeting, c.Ends, c.Parent, c.Public,
+		c.ExpireAfter.Milliseconds(), c.PurgeAfter.Milliseconds(), c.History.Milliseconds(), float64(c.MinMove), c.MinInterval.Milliseconds(), c.ID)
 }
 
 func (w *write) register(ctx context.Context, c model.Collection) error {

@@ -123,7 +123,12 @@ func (c *Catalog) dropIf(ctx context.Context, collections []model.Collection, st
 
 // drop removes a collection's own row, and leaves an entry in the change log for the rest.
 func (w *write) drop(ctx context.Context, collection model.Collection) error {
-	if err := w.cutOff(ctx, collection); err != nil {
+	if err := w.release(ctx, collection); err != nil {
+		return err
+	} else if err := w.cutOff(ctx, collection); err != nil {
+		return err
+	}
+	if err := w.noteRemoval(ctx); err != nil {
 		return err
 	}
 	entry := w.nextVersion(ctx)

@@ -51,6 +51,18 @@ func (c *Catalog) Transact(ctx context.Context, body func(context.Context, Tx) e
 // NextVersion returns a version above all earlier ones.
 func (t Tx) NextVersion(ctx context.Context) model.Version { return t.w.nextVersion(ctx) }
 
+// Collection returns a collection, which is zero if there is none.
+func (t Tx) Collection(ctx context.Context, id model.CollectionID) (model.Collection, error) {
+	found, err := queryCollections(ctx, t.Tx, "WHERE id = ?", id)
+	return append(found, model.Collection{})[0], err
+}
+
+// Ensure returns the collection of a name. If there is none, it makes one of the given kind. A transaction can make only one.
+func (t Tx) Ensure(ctx context.Context, name string, kind model.Kind) (model.Collection, error) {
+	err := t.w.openOrCreate(ctx, name, kind)
+	return t.w.collection, err
+}
+
 // Pin returns a collection, once it has made sure that some of its items exist, and that their dependents will end with them.
 func (t Tx) Pin(ctx context.Context, collection string, ids ...string) (model.Collection, error) {
 	w := t.w
@@ -89,16 +101,16 @@ type Member struct {
 // Ancestry returns an item and then its ancestors, or nothing if it has no row.
 func (t Tx) Ancestry(ctx context.Context, in model.CollectionID, id string) (members []Member, _ error) {
 	for id != "" {
-		found, err := queryCollections(ctx, t.Tx, "WHERE id = ?", in)
-		if err != nil || len(found) == 0 {
+		collection, err := t.Collection(ctx, in)
+		if err != nil || collection.ID == 0 {
 			return members, err
 		}
 		entries, err := ReadEntries(ctx, t.Tx, in, []string{id})
 		if err != nil || len(entries) == 0 {
 			return members, err
 		}
-		members = append(members, Member{found[0], entries[id]})
-		in, id = found[0].Parent, entries[id].Attrs.Parent()
+		members = append(members, Member{collection, entries[id]})
+		in, id = collection.Parent, entries[id].Attrs.Parent()
 	}
 	return members, nil
 }

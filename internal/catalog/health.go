@@ -91,6 +91,9 @@ func (c *Catalog) poll(ctx context.Context) (err error) {
 		return err
 	}
 	counters, err := store.Counters(limited, c.db)
+	if err == nil {
+		c.removals.poll(counters[removalsCounter])
+	}
 	if err == nil && counters[epochCounter] != c.registry.epoch.Load() {
 		err = c.reloadRegistry(ctx)
 	}

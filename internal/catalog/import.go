@@ -57,7 +57,12 @@ func (c *Catalog) Import(ctx context.Context, name string, patches iter.Seq2[mod
 }
 
 func blameID(patches []model.Patch) func(int) string {
-	return func(i int) string { return fmt.Sprintf("item %.80q", patches[i].ID) }
+	return func(i int) string {
+		if p := &patches[i]; p.Line != 0 {
+			return fmt.Sprintf("line %d: item %.80q", p.Line, p.ID)
+		}
+		return fmt.Sprintf("item %.80q", patches[i].ID)
+	}
 }
 
 // inParts calls handle for each part of patches. The last part may be empty.

@@ -49,11 +49,11 @@ func (c *Catalog) Place(ctx context.Context, collection model.Collection, report
 // DeletePlaced deletes those of the items that have a position, and reports for each id whether it did.
 func (c *Catalog) DeletePlaced(ctx context.Context, collection model.Collection, ids []string) ([]bool, error) {
 	deleted := make([]bool, len(ids))
-	entries, err := c.index.Get(ctx, collection, ids...)
-	if err != nil || !slices.ContainsFunc(entries, func(e model.Entry) bool { return e.Position.Set }) {
+	rows, err := c.index.Get(ctx, collection, ids...)
+	if err != nil || !slices.ContainsFunc(rows, func(r index.Row) bool { return r.Position.Set }) {
 		return deleted, err
 	}
-	if collection.Fleeting && !slices.ContainsFunc(entries, func(e model.Entry) bool { return e.Version != 0 }) {
+	if collection.Fleeting && !slices.ContainsFunc(rows, func(r index.Row) bool { return r.Version != 0 }) {
 		return c.forget(ctx, collection, ids)
 	}
 	w := write{Catalog: c}
@@ -77,11 +77,37 @@ func (c *Catalog) DeletePlaced(ctx context.Context, collection model.Collection,
 func (c *Catalog) forget(ctx context.Context, collection model.Collection, ids []string) ([]bool, error) {
 	reports, deleted := make([]index.Report, len(ids)), make([]bool, len(ids))
 	for i, id := range ids {
-		reports[i].Fix = index.Fix{ID: id, At: c.instant()}
+		reports[i] = index.Report{Fix: index.Fix{ID: id, At: c.instant()}, If: index.IfPlaced}
 	}
 	err := c.index.Move(ctx, collection, reports)
 	for i := range reports {
 		deleted[i] = reports[i].Applied
 	}
 	return deleted, err
+}
+
+// Purge deletes up to limit expired items that have been silent for the collection's PurgeAfter, and reports whether there were any.
+func (c *Catalog) Purge(ctx context.Context, collection model.Collection, limit int) (purged bool, _ error) {
+	if ids, err := c.index.Silent(ctx, collection, c.instant().Add(-collection.PurgeAfter), true, 1); err != nil || len(ids) == 0 {
+		return false, err
+	}
+	w := write{Catalog: c}
+	err := w.run(ctx, func(ctx context.Context) error {
+		if err := w.reopen(ctx, collection); err != nil || w.collection.PurgeAfter == 0 {
+			return err
+		}
+		since := c.instant().Add(-w.collection.PurgeAfter)
+		ids, silentErr := c.index.Silent(ctx, collection, since, true, limit)
+		old, err := w.wholeItems(ctx, w.tx, w.collection, ids)
+		var edits []edit
+		for _, id := range ids {
+			if e := deletion(old[id]); e.old.Expired {
+				e.silentSince = since
+				edits = append(edits, e)
+			}
+		}
+		purged = len(edits) > 0
+		return cmp.Or(silentErr, err, w.save(ctx, edits))
+	})
+	return purged, err
 }

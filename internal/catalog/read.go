@@ -105,11 +105,11 @@ func (c *Catalog) addPositions(ctx context.Context, collection model.Collection,
 	if collection.Kind != model.Live {
 		return nil
 	}
-	entries, err := c.index.Get(ctx, collection, ids...)
-	for _, e := range entries {
-		if item := items[e.ID]; e.Position.Set {
-			item.ID, item.Position = e.ID, e.Position
-			items[e.ID] = item
+	rows, err := c.index.Get(ctx, collection, ids...)
+	for _, r := range rows {
+		if item := items[r.ID]; r.Reported != 0 {
+			item.ID, item.Position, item.Height, item.Expired = r.ID, r.Position, r.Height, r.Expired()
+			items[r.ID] = item
 		}
 	}
 	return err

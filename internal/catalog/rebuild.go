@@ -20,7 +20,7 @@ func (c *Catalog) rebuild(ctx context.Context, collection model.Collection) erro
 		return err
 	}
 	start, items, begun := time.Now(), 0, false
-	err = c.index.Load(ctx, collection, model.Version(counters[versionCounter]), func(yield func([]index.Row, error) bool) {
+	err = c.index.Load(ctx, collection, model.Version(counters[store.VersionCounter]), func(yield func([]index.Row, error) bool) {
 		if begun = true; collection.Kind == model.Live { // No position can change now, so the database gets the last ones.
 			if err := c.StoreFeed(ctx); err != nil {
 				yield(nil, err)

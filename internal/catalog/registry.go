@@ -189,6 +189,11 @@ func (c *Catalog) ByName(name string) (model.Collection, error) {
 	return model.Collection{}, model.NoCollection(name)
 }
 
+// Where returns the collections that meet a condition, as this node last heard of them.
+func (c *Catalog) Where(meets func(*model.Collection) bool) []model.Collection {
+	return c.registry.where(meets)
+}
+
 // ByID returns a collection as this node last heard of it, which is zero if there is none.
 func (c *Catalog) ByID(id model.CollectionID) model.Collection {
 	c.registry.mu.RLock()

@@ -3,7 +3,9 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"time"
 
+	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 )
 
@@ -13,22 +15,22 @@ type Settings struct {
 	Persist model.Optional[bool]
 	Parent  model.Optional[string] // set to the empty string, it removes the parent
 	Public  model.Optional[bool]
+
+	ExpireAfter, PurgeAfter, History, MinInterval model.Optional[time.Duration]
+	MinMove                                       model.Optional[geo.Meters]
 }
 
 // PutCollection makes a collection or changes its settings, and reports whether it is new.
 func (c *Catalog) PutCollection(ctx context.Context, name string, settings Settings) (_ model.Collection, created bool, _ error) {
-	if settings.Persist.Value {
-		// Fixes from before the collection was fleeting would otherwise be stored over later ones.
-		if err := c.StoreFeed(ctx); err != nil {
-			return model.Collection{}, false, err
-		}
-	}
 	w, wasFleeting := write{Catalog: c}, false
 	err := w.run(ctx, func(ctx context.Context) error {
 		if err := w.openOrCreate(ctx, name, cmp.Or(settings.Kind, model.Places)); err != nil {
 			return err
 		}
 		changed, err := w.apply(ctx, settings)
+		if err == nil && (changed.Fleeting != w.collection.Fleeting || changed.Tracking != w.collection.Tracking) {
+			_, _, err = w.storeFeed(ctx) // The reports so far go by the old settings.
+		}
 		if wasFleeting = w.collection.Fleeting; err == nil && changed.Fleeting && !wasFleeting {
 			err = w.tx.Exec(ctx, "DELETE FROM positions WHERE collection_id = ?", changed.ID)
 		}
@@ -51,8 +53,12 @@ func (w *write) apply(ctx context.Context, s Settings) (c model.Collection, err 
 	case s.Persist.Set && c.Kind != model.Live:
 		return c, model.Invalid.Errorf("persist", "only a live collection has this setting: places are always stored")
 	}
-	if c.Fleeting, c.Public = !s.Persist.Or(!c.Fleeting), s.Public.Or(c.Public); !s.Parent.Set {
-		return c, nil
+	c.Fleeting, c.Public, c.Tracking = !s.Persist.Or(!c.Fleeting), s.Public.Or(c.Public), model.Tracking{
+		ExpireAfter: s.ExpireAfter.Or(c.ExpireAfter), PurgeAfter: s.PurgeAfter.Or(c.PurgeAfter),
+		History: s.History.Or(c.History), MinMove: s.MinMove.Or(c.MinMove), MinInterval: s.MinInterval.Or(c.MinInterval),
+	}
+	if err := w.checkTracking(ctx, c); err != nil || !s.Parent.Set {
+		return c, err
 	}
 	if c.Parent, err = w.findParent(ctx, s.Parent.Value); err != nil || c.Parent == w.collection.Parent {
 		return c, err
@@ -62,6 +68,22 @@ func (w *write) apply(ctx context.Context, s Settings) (c model.Collection, err 
 		err = model.Conflict.Errorf("parent", "items such as %.80q have a parent in the present one: remove their parents first", ids[0])
 	}
 	return c, err
+}
+
+func (w *write) checkTracking(ctx context.Context, c model.Collection) error {
+	switch {
+	case c.Kind != model.Live && c.Tracking != model.DefaultTracking:
+		return model.Invalid.Errorf("kind", `only a live collection has expiry and history: make it with "kind":"live"`)
+	case c.PurgeAfter != 0 && c.PurgeAfter < c.ExpireAfter:
+		return model.Invalid.Errorf("purge_after", "must not be shorter than expire_after, since both count from the last report")
+	case !c.Fleeting:
+		return nil
+	}
+	noted, err := w.keepsNotes(ctx, c)
+	if noted {
+		return model.Conflict.Errorf("persist", "a collection with a history or with fences must store its positions")
+	}
+	return err
 }
 
 // findParent returns the collection of a name, if it can be the parent of the open one.

@@ -24,6 +24,8 @@ type edit struct {
 	old     model.Item
 	deleted bool
 	moves   bool // whether a live item's position is written too
+	// silentSince, if set, leaves a live item its position if it has reported since then.
+	silentSince model.Instant
 }
 
 func deletion(old model.Item) edit {
@@ -38,6 +40,7 @@ type sheet struct {
 
 	items, payloads, links      store.Args // cells of those tables
 	deleted, unloaded, unlinked []string   // the ids to delete from them
+	removes                     bool       // whether an item is deleted, or leaves its parent
 }
 
 // store gives versions to edits of distinct items, and writes their rows and their entries in the change log.
@@ -45,8 +48,8 @@ func (w *write) store(ctx context.Context, collection model.Collection, edits []
 	s := &sheet{collection: collection, items: make(store.Args, 0, 3*len(edits))}
 	for i := range edits {
 		e := &edits[i]
-		if e.moves && collection.Kind == model.Live {
-			s.reports = append(s.reports, index.Report{Fix: index.Fix{ID: e.ID, Position: e.Position, At: w.instant()}})
+		if e.Height, e.Expired = e.old.Height, e.old.Expired; e.moves && collection.Kind == model.Live {
+			s.reports, e.Height, e.Expired = append(s.reports, e.report(w.instant())), 0, false
 		}
 		if e.Created, e.Version = e.old.Created, e.old.Version; e.matters() {
 			s.add(e, w.nextVersion(ctx))
@@ -54,6 +57,13 @@ func (w *write) store(ctx context.Context, collection model.Collection, edits []
 	}
 	w.sheets = append(w.sheets, s)
 	return w.flush(ctx, s)
+}
+
+func (e *edit) report(now model.Instant) index.Report {
+	if e.silentSince != 0 {
+		return index.Report{Fix: index.Fix{ID: e.ID, At: e.silentSince}, If: index.IfSilent}
+	}
+	return index.Report{Fix: index.Fix{ID: e.ID, Position: e.Position, At: now}}
 }
 
 // matters reports whether e changes the item's row. A live item that has only a position has none.
@@ -70,7 +80,7 @@ func (s *sheet) add(e *edit, version model.Version) {
 	}
 	change := index.Change{Entry: e.Entry, Deleted: e.deleted, Was: index.Origin{Existed: e.old.ID != "", Position: e.old.Position}}
 	if s.collection.Kind == model.Live {
-		change.Created, change.Position = 0, model.Optional[geo.Point]{}
+		change.Created, change.Position, change.Height = 0, model.Optional[geo.Point]{}, 0
 	}
 	if s.changes = append(s.changes, change); e.deleted {
 		s.deleted = append(s.deleted, e.ID)
@@ -83,8 +93,9 @@ func (s *sheet) add(e *edit, version model.Version) {
 	case !bytes.Equal(e.Data, e.old.Data):
 		s.payloads = append(s.payloads, s.collection.ID, []byte(e.ID), e.Data)
 	}
-	switch parent := e.Attrs.Parent(); parent {
-	case e.old.Attrs.Parent():
+	parent, before := e.Attrs.Parent(), e.old.Attrs.Parent()
+	switch s.removes = s.removes || e.deleted || before != "" && parent != before; parent {
+	case before:
 	case "":
 		s.unlinked = append(s.unlinked, e.ID)
 	default:
@@ -95,6 +106,11 @@ func (s *sheet) add(e *edit, version model.Version) {
 func (w *write) flush(ctx context.Context, s *sheet) error {
 	if len(s.changes) == 0 {
 		return nil
+	}
+	if s.removes {
+		if err := w.noteRemoval(ctx); err != nil {
+			return err
+		}
 	}
 	id := uint64(s.collection.ID)
 	for _, step := range []func() error{

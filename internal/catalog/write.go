@@ -8,9 +8,6 @@ import (
 	"github.com/nearbydb/nearby/internal/store"
 )
 
-// versionCounter numbers the writes.
-const versionCounter = "version"
-
 // Outcome says what a write did.
 type Outcome struct {
 	Created, Updated, Unchanged int
@@ -26,6 +23,7 @@ type write struct {
 	created    bool
 	dropped    []model.Collection
 	sheets     []*sheet
+	removes    bool
 	outcome    Outcome
 
 	// blame names an item in an error, if there are several.
@@ -38,7 +36,7 @@ type write struct {
 func (w *write) run(ctx context.Context, body func(context.Context) error) error {
 	err := w.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		w.tx = tx
-		if _, err := tx.Take(ctx, versionCounter, 0); err != nil {
+		if _, err := tx.Take(ctx, store.VersionCounter, 0); err != nil {
 			return err
 		}
 		if err := body(ctx); err != nil {
@@ -58,7 +56,7 @@ func (w *write) run(ctx context.Context, body func(context.Context) error) error
 }
 
 func (w *write) nextVersion(ctx context.Context) model.Version {
-	before, _ := w.tx.Take(ctx, versionCounter, 1) // Only a transaction's first call can fail.
+	before, _ := w.tx.Take(ctx, store.VersionCounter, 1) // Only a transaction's first call can fail.
 	return model.Version(before + 1)
 }
 
@@ -108,5 +106,8 @@ func (w *write) publish(ctx context.Context) {
 		if w.payloads != nil && !w.outcome.Pending {
 			w.payloads.Forget(ctx, s.collection.ID, s.unloaded)
 		}
+	}
+	if w.removes {
+		w.removals.heard.Add(1)
 	}
 }

@@ -74,18 +74,20 @@ func (d *Directory) findMarks(ctx context.Context, sight *access.Sight, q Bookin
 	if err != nil {
 		return nil, err
 	}
-	// To list what lies under an item would show who its descendants are.
-	under := q.Collection != "" && q.Item != ""
-	if under && sight.User() == "" {
-		under = sight.Covers(q.Collection)
-	} else if under {
+	// To list what lies under an item would show who its descendants are. So the caller must see
+	// that item or, for bookings under a grant of theirs, its collection: the item itself may be gone.
+	var seesItem, seesCollection bool
+	if q.Collection != "" && q.Item != "" && sight.User() == "" {
+		seesItem = sight.Covers(q.Collection)
+	} else if q.Collection != "" && q.Item != "" {
+		_, viewErr := sight.View(ctx, q.Collection)
 		_, _, err := sight.Item(ctx, q.Collection, q.Item)
-		if under = err == nil; !under && !model.NotFound.Has(err) {
+		if seesItem, seesCollection = err == nil, viewErr == nil; !seesItem && !model.NotFound.Has(err) {
 			return nil, err
 		}
 	}
 	for _, way := range ways {
-		way.narrow(&q, under)
+		way.narrow(&q, seesItem || seesCollection && !way.byUser)
 		query, args := way.statement(&q)
 		err := d.db.Each(ctx, query, args, func(row *sql.Rows) error {
 			var l listed

@@ -48,6 +48,7 @@ type BookingChange struct {
 	At                     model.Optional[model.Instant]
 	Status                 Status
 	Data                   []byte // JSON, or nil
+	OnlyNew                bool   // whether PutBooking is to refuse if the booking exists
 }
 
 var bookingsTable = store.Table{
@@ -93,7 +94,7 @@ func (d *Directory) Booking(ctx context.Context, sight *access.Sight, id string)
 	return b, err
 }
 
-// PutBooking makes a booking or replaces it. Without a time, a new one is for now, and an old one keeps its own.
+// PutBooking makes a booking or replaces it. An old one keeps its time and its status unless the change gives them, so that a late retry undoes no cancellation.
 func (d *Directory) PutBooking(ctx context.Context, caller *access.Caller, id string, change BookingChange) (Booking, Written, error) {
 	err := cmp.Or(model.CheckName("collection", change.Collection), model.CheckName("item", change.Item), model.CheckName("user", change.User))
 	if err != nil {
@@ -103,8 +104,10 @@ func (d *Directory) PutBooking(ctx context.Context, caller *access.Caller, id st
 		found, err := readBookings(ctx, tx, id)
 		old, exists := found[id]
 		if b = (Booking{ID: id, At: d.instant(), Status: Booked}); exists {
-			if b.At = old.At; caller.RightTo(old.Collection, old.User, nil) != access.ToEdit {
+			if b.At, b.Status = old.At, old.Status; caller.RightTo(old.Collection, old.User, nil) != access.ToEdit {
 				return b, old, model.Forbidden.Errorf("", "the id is taken by a booking in a collection that the key is not for")
+			} else if change.OnlyNew {
+				return b, old, model.Stale.Errorf("", "the booking exists already")
 			}
 		}
 		if change.applyTo(&b); string(change.Data) != "null" {

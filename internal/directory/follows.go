@@ -11,6 +11,7 @@ import (
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/store"
 )
@@ -158,7 +159,7 @@ func (d *Directory) describe(ctx context.Context, sight *access.Sight, follows [
 		for i, at := range own {
 			ids[i], follows[at].ID = follows[at].ID, ""
 		}
-		var entries []model.Entry
+		var entries []index.Row
 		view, err := sight.ViewOf(ctx, collection)
 		if err == nil {
 			entries, err = d.index.Get(ctx, collection, ids...)
@@ -167,8 +168,8 @@ func (d *Directory) describe(ctx context.Context, sight *access.Sight, follows [
 			return nil, err
 		}
 		for i := range entries {
-			if view.Only.Holds(&entries[i]) {
-				follows[own[i]].Entry = entries[i]
+			if view.Only.Holds(&entries[i].Entry) {
+				follows[own[i]].Entry = entries[i].Entry
 			}
 		}
 	}

@@ -90,3 +90,6 @@ func shiftBD09(p LonLat) LonLat {
 	sin, cos := math.Sincos(math.Atan2(p.Lat, p.Lon) + 3e-6*math.Cos(p.Lon*frequency))
 	return LonLat{r*cos + 0.0065, r*sin + 0.006}
 }
+
+// Show returns a stored point in c, to 7 decimals.
+func (c CRS) Show(p Point) LonLat { return c.FromWGS84(p.Degrees()).Point().Degrees() }

@@ -14,7 +14,7 @@ type drawnArea struct {
 	crs CRS
 }
 
-func (a drawnArea) shown(p Point) Point { return a.crs.FromWGS84(p.Degrees()).Point() }
+func (a drawnArea) shown(p Point) Point { return a.crs.Show(p).Point() }
 
 func (a drawnArea) Contains(p Point) bool { return a.Area.Contains(a.shown(p)) }
 

@@ -51,3 +51,11 @@ func ParseMeters(s string) (Meters, error) {
 	}
 	return min(Meters(n)*unit, Anywhere), nil
 }
+
+// Text returns d as ParseMeters reads it.
+func (d Meters) Text() string {
+	if d >= Kilometer && math.Mod(float64(d), float64(Kilometer)) == 0 {
+		return strconv.FormatFloat(float64(d/Kilometer), 'f', -1, 64) + "km"
+	}
+	return strconv.FormatFloat(float64(d), 'f', -1, 64) + "m"
+}

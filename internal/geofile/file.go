@@ -59,6 +59,9 @@ func Open(ctx context.Context, source io.ReadSeeker, options Options) (*File, er
 	return f, nil
 }
 
+// Unplaced returns the number of rows that give no position.
+func (f *File) Unplaced() int { return f.layout.unplaced }
+
 // Patches yields a patch for each row. An empty cell supplies nothing.
 func (f *File) Patches() iter.Seq2[model.Patch, error] {
 	return func(yield func(model.Patch, error) bool) {
@@ -74,7 +77,7 @@ func (f *File) Patches() iter.Seq2[model.Patch, error] {
 					p.ID = ids.next(&p)
 				}
 			}
-			if !yield(p, row.blame(err)) || err != nil {
+			if p.Line = row.line; !yield(p, row.blame(err)) || err != nil {
 				return
 			}
 		}

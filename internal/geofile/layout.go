@@ -37,6 +37,7 @@ type layout struct {
 	fields  []fieldColumn
 	// placeless says that a row may go without a position.
 	placeless bool
+	unplaced  int // rows that do
 }
 
 func newLayout(header []string, options Options) (*layout, error) {
@@ -59,13 +60,18 @@ func newLayout(header []string, options Options) (*layout, error) {
 		}
 		l.headers = append(l.headers, name)
 	}
-	return l, l.checkCoordinates()
+	return l, l.checkCoordinates(options)
 }
 
-// checkCoordinates wants both or, where items need no position, neither but an id or a parent to tell them apart.
-func (l *layout) checkCoordinates() error {
-	if l.has(lonRole) == l.has(latRole) && (l.has(lonRole) || l.placeless && (l.has(idRole) || l.has(parentRole))) {
+// checkCoordinates wants both. A file can do without them if it gives its items' parents, or the ids of items that head a family.
+func (l *layout) checkCoordinates(options Options) error {
+	switch {
+	case l.has(lonRole) != l.has(latRole):
+	case l.has(lonRole) || l.has(parentRole) || options.Related && !options.HasParent && l.has(idRole):
 		return nil
+	case options.HasParent:
+		return model.Invalid.Errorf("", "the header must name a parent column, or the coordinates as lon and lat, "+
+			"with commas between the columns, but its columns are %.200s", fmt.Sprintf("%q", l.headers))
 	}
 	hint := ""
 	if slices.ContainsFunc(l.fields, func(f fieldColumn) bool { return roles[strings.ToLower(f.name)] == parentRole }) {
@@ -105,7 +111,10 @@ func (l *layout) survey(cells []string) error {
 			return err
 		}
 	}
-	_, err := l.position(cells)
+	position, err := l.position(cells)
+	if !position.Set {
+		l.unplaced++
+	}
 	return err
 }
 

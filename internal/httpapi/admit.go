@@ -12,25 +12,30 @@ import (
 
 // identify finds out who calls, and counts their request. An open route needs nobody.
 func (a *API) identify(c *call, open bool) error {
-	scheme, credential, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
-	switch {
-	case !a.Guard.NeedsLogin():
+	if !a.Guard.NeedsLogin() {
 		if err := admitLocal(c.request); err != nil {
 			return err
 		}
-	case open:
+	}
+	if open {
 		return nil
-	case !strings.EqualFold(scheme, "Bearer"):
+	} else if err := a.logIn(c); err != nil {
+		return err
+	}
+	return a.Guard.Admit(c.sight.Caller)
+}
+
+// logIn gives a call the sight that its credential has now.
+func (a *API) logIn(c *call) error {
+	scheme, credential, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
+	if a.Guard.NeedsLogin() && !strings.EqualFold(scheme, "Bearer") {
 		return model.Unidentified.Errorf("Authorization", `this server needs a key: send "Authorization: Bearer KEY"`)
 	}
 	caller, err := a.Guard.Identify(c.context(), strings.TrimSpace(credential))
-	if model.Unidentified.Has(err) {
+	if c.sight = a.Guard.SightOf(caller); model.Unidentified.Has(err) {
 		return model.InField("Authorization", err)
-	} else if err != nil {
-		return err
 	}
-	c.sight = a.Guard.SightOf(caller)
-	return a.Guard.Admit(caller)
+	return err
 }
 
 // permit returns an error unless the caller may take a route, with the collection and the user that its path names.

@@ -15,7 +15,10 @@ import (
 	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/directory"
+	"github.com/nearbydb/nearby/internal/events"
+	"github.com/nearbydb/nearby/internal/fence"
 	"github.com/nearbydb/nearby/internal/search"
+	"github.com/nearbydb/nearby/internal/tracking"
 )
 
 // Config is what the API stands on.
@@ -23,7 +26,12 @@ type Config struct {
 	Catalog   *catalog.Catalog
 	Search    *search.Service
 	Directory *directory.Directory
-	Guard     *access.Guard
+	Tracker   *tracking.Tracker
+	Fences    *fence.Fences
+	Events    *events.Log
+	// Stopping is closed when the server stops, which ends the streams of events.
+	Stopping <-chan struct{}
+	Guard    *access.Guard
 	// Ready returns an error while requests cannot be answered.
 	Ready func() error
 	// SpoolDir holds uploaded files while they are imported.
@@ -61,7 +69,8 @@ func New(config Config) *API {
 	const cacheBytes = 64 << 20
 	a := &API{Config: config, recent: cache.NewRecent(cacheBytes)}
 	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(),
-		a.reviewRoutes(), a.bookingRoutes(), a.followRoutes(), a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
+		a.reviewRoutes(), a.bookingRoutes(), a.followRoutes(), a.positionRoutes(), a.trailRoutes(), a.fenceRoutes(), a.eventRoutes(), a.webhookRoutes(),
+		a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
 	for i := range a.routes {
 		a.routes[i].segments = strings.Split(a.routes[i].path, "/")
 	}

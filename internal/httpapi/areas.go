@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
 )
 
 // areas reads bbox and within.
@@ -43,15 +44,20 @@ func parseBBox(s string) (geo.BBox, error) {
 
 // parsePolygon reads a GeoJSON Polygon or MultiPolygon, or a Feature that has one.
 func parsePolygon(text string) (*geo.Polygon, error) {
-	var d geometryDecoder
-	d.Decoder, d.path = jsontext.NewDecoder(strings.NewReader(text)), []step{{"within", -1}}
-	d.geometry()
-	if err := d.finish(); err != nil {
+	parts, err := parseParts(text)
+	if err != nil {
 		return nil, err
 	}
-	polygon, err := geo.NewPolygon(d.parts...)
-	d.check(err)
-	return polygon, d.err
+	polygon, err := geo.NewPolygon(parts...)
+	return polygon, model.InField("within", err)
+}
+
+// parseParts is parsePolygon, without checking that the rings make one.
+func parseParts(text string) ([][]geo.Ring, error) {
+	d := geometryDecoder{parts: [][]geo.Ring{}}
+	d.Decoder, d.path = jsontext.NewDecoder(strings.NewReader(text)), []step{{"within", -1}}
+	d.geometry()
+	return d.parts, d.finish()
 }
 
 type geometryDecoder struct {

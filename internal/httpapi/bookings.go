@@ -1,7 +1,7 @@
 package httpapi
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -65,9 +65,7 @@ func (d *decoder) bookingChange(id string) (change directory.BookingChange) {
 		var err error
 		switch name {
 		case "id":
-			if d.text() != id {
-				err = errors.New("it is not the id in the path: leave it out, since an id cannot change")
-			}
+			d.sameID(id)
 		case "collection":
 			change.Collection = d.name()
 		case "item":
@@ -91,9 +89,11 @@ func (d *decoder) bookingChange(id string) (change directory.BookingChange) {
 
 func (a *API) writeBooking(c *call) error {
 	var change directory.BookingChange
-	err := c.readJSON(func(d *decoder) { change = d.bookingChange(c.id) })
-	if err != nil {
+	guard, err := c.guard()
+	if err = cmp.Or(err, c.readJSON(func(d *decoder) { change = d.bookingChange(c.id) })); err != nil {
 		return err
+	} else if change.OnlyNew = guard.Absent; guard.Exists || guard.Absent && c.request.Method != http.MethodPut {
+		return model.Invalid.Errorf("", "a booking has no ETag: the only precondition is If-None-Match: * on a PUT")
 	}
 	var b directory.Booking
 	var written directory.Written

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/nearbydb/nearby/internal/access"
+	"github.com/nearbydb/nearby/internal/fence"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/search"
 )
@@ -25,6 +26,7 @@ type call struct {
 	request              *http.Request
 	collection, id, user string // from the path
 	sight                access.Sight
+	fence                *fence.Fence // that a search names
 	params               params
 	result               search.Result
 	out                  []byte

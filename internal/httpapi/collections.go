@@ -8,6 +8,7 @@ import (
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 )
 
@@ -16,6 +17,24 @@ type collectionSettings struct {
 	Persist *bool  `json:"persist,omitempty" doc:"Whether a live collection's positions are stored, as they are by default, or kept in the index only."`
 	Parent  string `json:"parent,omitempty" doc:"The collection that holds its items' parents. null removes it."`
 	Public  bool   `json:"public,omitempty" doc:"Whether every end user may read it."`
+	Tracking
+}
+
+// Tracking is the settings of a live collection. It is exported only so that the schema generator flattens it.
+type Tracking struct {
+	ExpireAfter string `json:"expire_after,omitempty" doc:"The silence after which an item leaves searches, such as 60s. null for never."`
+	PurgeAfter  string `json:"purge_after,omitempty" doc:"The silence after which it is deleted. null for never."`
+	History     string `json:"history,omitempty" doc:"How long trails are kept, such as 7d. null for none."`
+	MinMove     string `json:"history_min_move,omitempty" doc:"A trail takes a report that is this far from its last point: 50m by default."`
+	MinInterval string `json:"history_min_interval,omitempty" doc:"It also takes one that is this much later: 10s by default."`
+}
+
+func presentTracking(t model.Tracking) Tracking {
+	shown := Tracking{ExpireAfter: spanOrNone(t.ExpireAfter), PurgeAfter: spanOrNone(t.PurgeAfter), History: spanOrNone(t.History)}
+	if t.History != 0 || t.MinMove != model.DefaultTracking.MinMove || t.MinInterval != model.DefaultTracking.MinInterval {
+		shown.MinMove, shown.MinInterval = t.MinMove.Text(), model.FormatDuration(t.MinInterval)
+	}
+	return shown
 }
 
 type collection struct {
@@ -24,7 +43,8 @@ type collection struct {
 	Persist *bool  `json:"persist,omitempty" doc:"Of a live collection."`
 	Parent  string `json:"parent,omitempty"`
 	Public  bool   `json:"public"`
-	Count   int    `json:"count" doc:"The number of items that the caller may see."`
+	Tracking
+	Count int `json:"count" doc:"The number of items that the caller may see."`
 }
 
 type collectionList struct {
@@ -64,7 +84,7 @@ func (a *API) present(c *call, stored model.Collection) (shown collection, _ err
 	}
 	shown = collection{Name: stored.Name, Kind: string(stored.Kind), Parent: parent.Name, Public: stored.Public}
 	if stored.Kind == model.Live {
-		shown.Persist = new(!stored.Fleeting)
+		shown.Persist, shown.Tracking = new(!stored.Fleeting), presentTracking(stored.Tracking)
 	}
 	shown.Count, err = a.Catalog.Count(c.context(), stored, view.Only)
 	return shown, err
@@ -113,28 +133,42 @@ func (a *API) getCollection(c *call) error {
 	return a.sendCollection(c, http.StatusOK, stored)
 }
 
+func (d *decoder) settings() (s catalog.Settings) {
+	for name := range d.members() {
+		switch name {
+		case "kind":
+			kind, err := model.ParseKind(d.text())
+			s.Kind = kind
+			d.check(err)
+		case "persist":
+			s.Persist = model.Some(d.flag())
+		case "parent":
+			s.Parent = model.Some(d.nameOrNull())
+		case "public":
+			s.Public = model.Some(d.flag())
+		case "expire_after":
+			s.ExpireAfter = model.Some(setting(d, parseSpan, 0))
+		case "purge_after":
+			s.PurgeAfter = model.Some(setting(d, parseSpan, 0))
+		case "history":
+			s.History = model.Some(setting(d, parseSpan, 0))
+		case "history_min_move":
+			s.MinMove = model.Some(setting(d, geo.ParseMeters, model.DefaultTracking.MinMove))
+		case "history_min_interval":
+			s.MinInterval = model.Some(setting(d, parseSpan, model.DefaultTracking.MinInterval))
+		case "name", "count": // so that what GET returns can be sent back
+			d.raw()
+		default:
+			d.unknown("a collection has the settings kind, parent and public, and a live one also persist, expire_after, purge_after, " +
+				"history, history_min_move and history_min_interval")
+		}
+	}
+	return s
+}
+
 func (a *API) putCollection(c *call) error {
 	var settings catalog.Settings
-	err := c.readJSON(func(d *decoder) {
-		for name := range d.members() {
-			switch name {
-			case "kind":
-				kind, err := model.ParseKind(d.text())
-				settings.Kind = kind
-				d.check(err)
-			case "persist":
-				settings.Persist = model.Some(d.flag())
-			case "parent":
-				settings.Parent = model.Some(d.nameOrNull())
-			case "public":
-				settings.Public = model.Some(d.flag())
-			case "name", "count": // so that what GET returns can be sent back
-				d.raw()
-			default:
-				d.unknown("a collection has the settings kind, parent, public and persist")
-			}
-		}
-	})
+	err := c.readJSON(func(d *decoder) { settings = d.settings() })
 	if err != nil {
 		return err
 	}

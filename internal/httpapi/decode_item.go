@@ -36,6 +36,8 @@ func (d *decoder) patch(crs geo.CRS) model.Patch {
 			if p.ClearFields = d.null(); !p.ClearFields {
 				p.Fields = d.fields()
 			}
+		case "expired": // so that what GET returns can be sent back
+			d.flag()
 		case "data":
 			p.Data = d.raw()
 		default:

@@ -148,6 +148,13 @@ func (d *decoder) nameOrNull() string {
 	return d.name()
 }
 
+// sameID reads an id that the path gives too.
+func (d *decoder) sameID(id string) {
+	if d.text() != id {
+		d.fail("it is not the one in the path: leave it out, since it cannot change")
+	}
+}
+
 // onlyList reads an object whose one member is a list, and has element read each of its elements.
 func (d *decoder) onlyList(member string, limit int, element func()) {
 	given := false
@@ -202,4 +209,14 @@ func (d *decoder) finish() error {
 		}
 	}
 	return d.err
+}
+
+// setting reads text as parse does, or null as a default.
+func setting[T any](d *decoder, parse func(string) (T, error), otherwise T) T {
+	if d.null() {
+		return otherwise
+	}
+	value, err := parse(d.text())
+	d.check(err)
+	return value
 }

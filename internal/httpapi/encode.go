@@ -70,6 +70,9 @@ func appendItem(b []byte, item *model.Item, crs geo.CRS, centre *query.Centre) [
 	given := item.Entry
 	given.Position = item.OwnPosition()
 	b = appendDistanceFrom(appendEntry(append(b, '{'), &given, crs), centre, &item.Entry)
+	if item.Expired {
+		b = append(b, `,"expired":true`...)
+	}
 	return append(appendData(b, item.Data), '}')
 }
 
@@ -94,7 +97,7 @@ func appendEntry(b []byte, e *model.Entry, crs geo.CRS) []byte {
 		b = appendDecimal(append(b, `,"lon":`...), int64(p.Lon), 7)
 		b = appendDecimal(append(b, `,"lat":`...), int64(p.Lat), 7)
 	}
-	if alt := e.Attrs.Alt(); alt.Set {
+	if alt := e.Alt(); alt.Set {
 		b = appendNumber(append(b, `,"alt":`...), float64(alt.Value))
 	}
 	if parent := e.Attrs.Parent(); parent != "" {

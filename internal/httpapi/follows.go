@@ -47,7 +47,7 @@ func (a *API) listFollows(c *call) error {
 		b = append(f.At.Time().AppendFormat(append(b, `,"at":"`...), time.RFC3339Nano), `"}`...)
 	}
 	if b = append(b, ']'); more {
-		b = appendText(append(b, `,"next":`...), versionCursor(follows[len(follows)-1].Version))
+		b = appendText(append(b, `,"next":`...), numberCursor(follows[len(follows)-1].Version))
 	}
 	return c.send(http.StatusOK, append(b, "}\n"...))
 }

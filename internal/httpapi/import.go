@@ -20,6 +20,7 @@ type importResult struct {
 	Created   int `json:"created"`
 	Updated   int `json:"updated"`
 	Unchanged int `json:"unchanged"`
+	Unplaced  int `json:"unplaced,omitzero" doc:"The rows that gave no position."`
 }
 
 func (a *API) importRoutes() []route {
@@ -69,5 +70,5 @@ func (a *API) importFile(c *call) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, statusOf(outcome.Pending, http.StatusOK), importResult{file.Rows, outcome.Created, outcome.Updated, outcome.Unchanged})
+	return reply(c, statusOf(outcome.Pending, http.StatusOK), importResult{file.Rows, outcome.Created, outcome.Updated, outcome.Unchanged, file.Unplaced()})
 }

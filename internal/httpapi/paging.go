@@ -28,34 +28,46 @@ func listCursor(last string) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(listCursorMark + last))
 }
 
-// page reads where a list starts, and how long it may be.
-func (p *params) page() (after string, limit int) {
-	if limit = parsed(p, "limit", parseInt).Or(defaultListLimit); limit < 1 || limit > search.MaxLimit {
+// limit reads how long a list may be.
+func (p *params) limit() int {
+	limit := parsed(p, "limit", parseInt).Or(defaultListLimit)
+	if limit < 1 || limit > search.MaxLimit {
 		p.fail("limit", fmt.Errorf("must be from 1 to the limit of %d", search.MaxLimit))
 	}
-	if cursor := p.text("cursor"); cursor != "" {
-		decoded, err := base64.RawURLEncoding.DecodeString(cursor)
-		var marked bool
-		if after, marked = strings.CutPrefix(string(decoded), listCursorMark); err != nil || !marked {
-			p.fail("cursor", errListCursor)
-		}
-	}
-	return after, limit
+	return limit
 }
 
-func versionCursor(last model.Version) string {
-	return listCursor(strconv.FormatUint(uint64(last), 10))
+// cursor reads what listCursor wrote, which is empty at the start of a list.
+func (p *params) cursor() string {
+	cursor := p.text("cursor")
+	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
+	after, marked := strings.CutPrefix(string(decoded), listCursorMark)
+	if cursor != "" && (err != nil || !marked) {
+		p.fail("cursor", errListCursor)
+	}
+	return after
+}
+
+// page reads where a list starts, and how long it may be.
+func (p *params) page() (after string, limit int) {
+	limit = p.limit()
+	return p.cursor(), limit
+}
+
+func numberCursor[N model.Version | model.Instant](last N) string {
+	return listCursor(fmt.Sprint(last))
+}
+
+func (p *params) numberCursor() model.Optional[uint64] {
+	after := p.cursor()
+	n, err := strconv.ParseUint(after, 10, 63)
+	if after != "" && err != nil {
+		p.fail("cursor", errListCursor)
+	}
+	return model.Optional[uint64]{Value: n, Set: after != ""}
 }
 
 // pageBefore is page, for a list that has the highest version first.
 func (p *params) pageBefore() (before model.Version, limit int) {
-	after, limit := p.page()
-	if after == "" {
-		return math.MaxInt64, limit
-	}
-	version, err := strconv.ParseUint(after, 10, 63)
-	if err != nil {
-		p.fail("cursor", errListCursor)
-	}
-	return model.Version(version), limit
+	return model.Version(p.numberCursor().Or(math.MaxInt64)), p.limit()
 }

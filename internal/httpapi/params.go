@@ -195,6 +195,23 @@ func parseTime(s string) (model.Instant, error) {
 	return model.InstantOf(t), nil
 }
 
+// parseSpan reads a duration that is kept to the millisecond.
+func parseSpan(s string) (time.Duration, error) {
+	d, err := model.ParseDuration(s)
+	if err == nil && d != 0 && d < time.Millisecond {
+		err = fmt.Errorf("%.40q is less than a millisecond", s)
+	}
+	return d.Truncate(time.Millisecond), err
+}
+
+// spanOrNone writes a duration, or nothing for zero.
+func spanOrNone(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return model.FormatDuration(d)
+}
+
 var onlyCRS = []param{crsParam}
 
 var crsParam = param{name: "crs", kind: textParam, doc: "The system of all coordinates, in and out: wgs84 (the default), gcj02 or bd09."}

@@ -32,6 +32,7 @@ var statuses = map[model.Cause]int{
 	model.Stale:        http.StatusPreconditionFailed,
 	model.Unidentified: http.StatusUnauthorized,
 	model.Forbidden:    http.StatusForbidden,
+	model.Gone:         http.StatusGone,
 	model.Throttled:    http.StatusTooManyRequests,
 	model.Unavailable:  http.StatusServiceUnavailable,
 }

@@ -50,7 +50,9 @@ func (a *API) putReview(c *call) error {
 				}
 			case "text":
 				reviews[0].Text = d.textOrNull()
-			case "user", "at": // so that what GET returns can be sent back
+			case "user":
+				d.sameID(c.user)
+			case "at": // so that what GET returns can be sent back
 				d.raw()
 			default:
 				d.unknown("a review has stars and text")
@@ -83,7 +85,7 @@ func (a *API) listReviews(c *call) error {
 		list.Reviews = append(list.Reviews, presentReview(&found[i]))
 	}
 	if more {
-		list.Next = versionCursor(found[len(found)-1].Version)
+		list.Next = numberCursor(found[len(found)-1].Version)
 	}
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ type item struct {
 	Tags     []string              `json:"tags,omitempty" maxItems:"256"`
 	Fields   map[string]fieldValue `json:"fields,omitempty" maxProperties:"256" doc:"What filters, sorts and ranks read."`
 	Data     payload               `json:"data,omitzero" required:"false" doc:"Any JSON. It is not indexed."`
+	Expired  bool                  `json:"expired,omitempty" readOnly:"true" doc:"Whether a live item has been silent for too long. No search finds it then."`
 	Distance float64               `json:"distance_m,omitempty" readOnly:"true" doc:"From the centre, if there is one."`
 }
 

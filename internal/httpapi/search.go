@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -34,6 +35,7 @@ var scopeParams = []param{
 	{name: "alt", kind: numberParam, doc: "The centre's height in metres. With it, distances count height too."},
 	{name: "bbox", kind: textParam, doc: "west,south,east,north. If west > east, it crosses longitude 180."},
 	{name: "within", kind: objectParam, doc: "A GeoJSON Polygon or MultiPolygon."},
+	{name: "fence", kind: textParam, doc: "The id of a stored fence to look in."},
 	{name: "max_age", kind: textParam, doc: "Accept a cached answer to the same request up to this old, at most 5m."},
 	modelParam,
 	crsParam,
@@ -84,6 +86,12 @@ func byGetAndPost(get route) []route {
 func (a *API) cached(answer func(*call) error) func(*call) error {
 	return func(c *call) error {
 		maxAge := parsed(&c.params, "max_age", parseMaxAge).Value
+		if id := c.params.lookup("fence"); id.Set {
+			var err error
+			if c.fence, err = a.Fences.Get(c.context(), c.sight.Caller, id.Value); err != nil {
+				return model.BlameMissing("fence", err)
+			}
+		}
 		if maxAge == 0 {
 			if err := answer(c); err != nil {
 				return err
@@ -92,9 +100,9 @@ func (a *API) cached(answer func(*call) error) func(*call) error {
 		}
 		asked, err := c.sight.AppendScope(c.context(), model.AppendString(c.params.canonical("max_age"), c.request.URL.Path), c.params.list("in"))
 		if err != nil {
-			return search.BlameIn(err)
+			return model.BlameMissing("in", err)
 		}
-		key, now := sha256.Sum256(asked), a.Now()
+		key, now := sha256.Sum256(binary.AppendUvarint(asked, a.Catalog.Removals())), a.Now()
 		body, age, ok := a.recent.Get(key, now, maxAge)
 		if !ok {
 			if err := answer(c); err != nil {
@@ -124,7 +132,10 @@ func parseSeed(s string) (uint64, error) {
 
 func (c *call) scope() search.Scope {
 	p := &c.params
-	centre := p.position("lon", "lat")
+	centre, areas := p.position("lon", "lat"), p.areas()
+	if c.fence != nil {
+		areas = append(areas, c.fence.Area())
+	}
 	return search.Scope{
 		Sight:  &c.sight,
 		In:     p.list("in"),
@@ -133,7 +144,7 @@ func (c *call) scope() search.Scope {
 		Alt:    parsed(p, "alt", parseAltitude),
 		Model:  parsed(p, "model", geo.ParseModel).Value,
 		Radius: parsed(p, "radius", geo.ParseMeters),
-		Areas:  p.areas(),
+		Areas:  areas,
 		Tags:   p.list("tag"),
 		Filter: p.text("filter"),
 		Words:  p.text("q"),
@@ -192,10 +203,9 @@ func (a *API) grid(c *call) error {
 	if err != nil {
 		return err
 	}
-	shown := func(p geo.Point) geo.LonLat { return crs.FromWGS84(p.Degrees()).Point().Degrees() }
 	g := grid{CellDegrees: result.Grid.Side(), Total: result.Total, Warnings: result.Warnings}
 	for _, found := range result.Cells {
-		middle, low, high := shown(found.Box.Middle()), shown(found.Box.Min), shown(found.Box.Max)
+		middle, low, high := crs.Show(found.Box.Middle()), crs.Show(found.Box.Min), crs.Show(found.Box.Max)
 		g.Cells = append(g.Cells, cell{middle.Lon, middle.Lat, found.Count, [4]float64{low.Lon, low.Lat, high.Lon, high.Lat}})
 	}
 	body, err := json.Marshal(g)

@@ -13,7 +13,19 @@ type Fix struct {
 	ID       string
 	Position model.Optional[geo.Point]
 	At       model.Instant
+	Height   model.Height
+	Kind     FixKind
 }
+
+// FixKind says what a fix means for its item. Redis keeps these numbers.
+type FixKind uint8
+
+// The kinds.
+const (
+	Current FixKind = iota
+	Late            // nothing: it is older than the item's position, and is only for its trail
+	Expiry          // it loses its position, and keeps the time of that
+)
 
 // Report offers a fix.
 type Report struct {
@@ -33,25 +45,33 @@ const (
 	Always     Condition = iota
 	IfUnplaced           // the item has no position
 	IfPlaced
-	IfNotLate // the item's position is not from a later time
+	IfNotLate // the item's last position is not from a later time; otherwise the fix becomes Late
+	IfSilent  // that time is no later than the fix's, and the item has a position for an Expiry, or else has expired
 )
 
-// Decide fills in r's outcome for an item that has stood at was since the given time.
+// Decide fills in r's outcome for an item that has stood at was since the given time. One that has a time but no position has expired.
 func (r *Report) Decide(was model.Optional[geo.Point], since model.Instant) {
-	r.Was, r.Applied = was, was.Set || r.Position.Set
+	r.Was, r.Applied = was, was.Set || r.Position.Set || since != 0
 	switch r.If {
 	case IfUnplaced:
 		r.Applied = r.Applied && !was.Set
 	case IfPlaced:
 		r.Applied = was.Set
 	case IfNotLate:
-		r.Applied = r.Applied && r.At >= since
+		if r.At < since || r.At == since && !was.Set { // A repeat of the last report does not undo its expiry.
+			r.Applied, r.Kind = false, Late
+		}
+	case IfSilent:
+		r.Applied = since != 0 && since <= r.At && was.Set == (r.Kind == Expiry)
 	case Always:
 	}
-	if r.Applied {
-		r.At = max(r.At, since)
+	if r.Applied && (r.At < since || r.Kind == Expiry) {
+		r.At = since
 	}
 }
+
+// Feeds reports whether r, once it is decided, joins the feed.
+func (r *Report) Feeds() bool { return r.Applied || r.Kind == Late }
 
 const (
 	// FeedSize is how many fixes fill a feed: about a second of the database's work.

@@ -18,6 +18,7 @@ import (
 //
 // A live item has two halves, and exists while it has either. Apply writes its attributes, in
 // the order of their versions, and Move its position, in the order of time. Neither undoes the other.
+// One that has expired keeps the time of its position. Only Get and Scan find it.
 type Index interface {
 	// Create adds an empty collection, in place of any that has its id.
 	Create(ctx context.Context, c model.Collection) error
@@ -41,11 +42,15 @@ type Index interface {
 	Apply(ctx context.Context, c model.Collection, changes []Change) error
 
 	// Move takes reports on the items of a live collection, in order, and fills in their outcomes.
-	// Unless the collection is fleeting, those that apply join the feed.
+	// Unless the collection is fleeting, those that apply or are late join the feed.
 	Move(ctx context.Context, c model.Collection, reports []Report) error
 
-	// Get returns an entry for each id, which is zero if there is no such item.
-	Get(ctx context.Context, c model.Collection, ids ...string) ([]model.Entry, error)
+	// Silent returns up to limit live items whose last position is from a time or before: those that still have it, or else those that have expired.
+	// It may return fewer than there are, but not none.
+	Silent(ctx context.Context, c model.Collection, since model.Instant, expired bool, limit int) (ids []string, err error)
+
+	// Get returns a row for each id, which is zero if there is no such item.
+	Get(ctx context.Context, c model.Collection, ids ...string) ([]Row, error)
 
 	// Scan returns about n items in no set order, and a cursor for more, which is zero at the start and at the end.
 	// An item that exists throughout comes at least once, unless it is a place and moves.
@@ -74,6 +79,9 @@ type Row struct {
 	model.Entry
 	Reported model.Instant // the time of a live item's position
 }
+
+// Expired reports whether r is a live item that has lost its position by being silent.
+func (r *Row) Expired() bool { return r.Reported != 0 && !r.Position.Set }
 
 // Change is an item's new state. A deletion needs only ID, Version and Was.
 type Change struct {

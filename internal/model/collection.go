@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/geo"
+)
 
 // CollectionID identifies a collection. One that is deleted and made again gets a new id.
 type CollectionID uint64
@@ -36,7 +41,23 @@ type Collection struct {
 	Fleeting bool
 	// Ends is when a live collection is deleted, or zero for never.
 	Ends Instant
+	Tracking
 }
+
+// Tracking is the settings of a live collection that concern its items' reports. A duration of zero is never, or none.
+type Tracking struct {
+	ExpireAfter, PurgeAfter time.Duration // of silence
+	History                 time.Duration // for which trails are kept
+	// A trail takes a report that is this far from its last point, or this much later.
+	MinMove     geo.Meters
+	MinInterval time.Duration
+}
+
+// DefaultTracking is that of a new collection.
+var DefaultTracking = Tracking{MinMove: 50, MinInterval: 10 * time.Second}
+
+// Patience returns the silence after which an item expires. One that is to be purged expires by then.
+func (t Tracking) Patience() time.Duration { return cmp.Or(t.ExpireAfter, t.PurgeAfter) }
 
 // Instant is a time, in milliseconds since 1970.
 type Instant int64
@@ -49,3 +70,6 @@ func (i Instant) Passed(now Instant) bool { return i != 0 && i <= now }
 
 // Time returns i in UTC.
 func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)).UTC() }
+
+// Add returns the instant that is d after i.
+func (i Instant) Add(d time.Duration) Instant { return i + Instant(d.Milliseconds()) }

@@ -18,3 +18,16 @@ func ParseDuration(s string) (time.Duration, error) {
 	}
 	return 0, fmt.Errorf("%.40q is not a duration: write a number and a unit, such as 30s, 5m or 7d", s)
 }
+
+// FormatDuration writes d, to the millisecond, in the largest unit of which it is a whole number.
+func FormatDuration(d time.Duration) string {
+	for _, unit := range []struct {
+		size time.Duration
+		name string
+	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "m"}, {time.Second, "s"}} {
+		if d%unit.size == 0 && (d != 0 || unit.size == time.Second) {
+			return fmt.Sprintf("%d%s", d/unit.size, unit.name)
+		}
+	}
+	return fmt.Sprintf("%dms", d.Milliseconds())
+}

@@ -20,6 +20,7 @@ const (
 	Unidentified                  // the caller has shown no valid key or token
 	Forbidden                     // the caller may not do that
 	Throttled                     // the caller is past their rate limit
+	Gone                          // what the caller asks for is past its retention
 )
 
 // Error is an error that may be shown to the caller.
@@ -62,6 +63,14 @@ func InField(field string, err error) error {
 		field += "." + e.Field
 	}
 	return &Error{e.Cause, field, e.Message}
+}
+
+// BlameMissing is InField for an error that says that what a field names is missing or forbidden. It leaves any other as it is.
+func BlameMissing(field string, err error) error {
+	if NotFound.Has(err) || Forbidden.Has(err) {
+		return InField(field, err)
+	}
+	return err
 }
 
 // NoCollection is the error for a collection that does not exist.

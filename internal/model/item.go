@@ -36,6 +36,15 @@ type Entry struct {
 	Created  Version // of the write that made the item, which breaks ties; zero in a live collection
 	Version  Version // of the last write that changed it; zero for a live item that has only a position
 	Position Optional[geo.Point]
+	Height   Height // of a live item's last report
+}
+
+// Alt returns the height of the last report, if that had one, and otherwise the item's own.
+func (e *Entry) Alt() Optional[geo.Meters] {
+	if e.Height != 0 {
+		return e.Height.Alt()
+	}
+	return e.Attrs.Alt()
 }
 
 // OwnPosition returns the position, unless it is borrowed from the parent.
@@ -62,6 +71,8 @@ func (e *Entry) StandAt(parent Optional[geo.Point]) {
 type Item struct {
 	Entry
 	Data []byte // any JSON, or nil
+	// Expired says that a live item has lost its position by being silent, and that no search finds it.
+	Expired bool
 }
 
 // CompareIDs orders ids by length and then by bytes, so that "2" comes before "11".

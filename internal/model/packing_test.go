@@ -52,7 +52,7 @@ func TestPackingRoundTrips(t *testing.T) {
 		for _, name := range []string{"a", "b", "c", text} {
 			fields = append(fields, Field{name, want.Fields[name]})
 		}
-		entry := Entry{want.ID, packAttrs(head{alt: want.Alt}, want.Name, want.Tags, fields), want.Created, want.Version, want.Position}
+		entry := Entry{want.ID, packAttrs(head{alt: want.Alt}, want.Name, want.Tags, fields), want.Created, want.Version, want.Position, 0}
 		got, err := UnpackEntry(string(entry.AppendTo(nil)))
 		if diff := cmp.Diff(want, spell(Item{Entry: got})); diff != "" || err != nil {
 			t.Errorf("texts of %d bytes: error %v; -want +got:\n%s", length, err, diff)

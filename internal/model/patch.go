@@ -10,6 +10,7 @@ import (
 // Patch is a change to one item. What it does not set stays as it is.
 type Patch struct {
 	ID       string
+	Line     int // of the file that it comes from, if any
 	Name     Optional[string]
 	Parent   Optional[string]              // set to the empty string, it removes the parent
 	Position Optional[Optional[geo.Point]] // set to nothing, it removes the position

@@ -32,10 +32,10 @@ func spell(item Item) spelled {
 
 func cafe() Item {
 	fields := []Field{{"city", TextValue("021")}, {"open", BoolValue(true)}, {"rating", NumberValue(4.5)}}
-	return Item{Entry{
+	return Item{Entry: Entry{
 		ID: "42", Created: 7, Version: 300, Position: Some(geo.Point{Lon: 1214700000, Lat: -312300000}),
 		Attrs: packAttrs(head{alt: Some[geo.Meters](12)}, "Café", []string{"tea", "bar"}, fields),
-	}, []byte(`{"a":1}`)}
+	}, Data: []byte(`{"a":1}`)}
 }
 
 func numberedTags(n int) (tags []string) {
@@ -115,7 +115,7 @@ func TestWholeKeepsThePayloadAsGiven(t *testing.T) {
 	for data, want := range map[string][]byte{`{"z":null,"a":1}`: []byte(`{"z":null,"a":1}`), `null`: nil} {
 		p := Patch{ID: "1", Data: []byte(data)}
 		got, err := p.Whole()
-		if diff := cmp.Diff(Item{Entry{ID: "1"}, want}, got); diff != "" || err != nil {
+		if diff := cmp.Diff(Item{Entry: Entry{ID: "1"}, Data: want}, got); diff != "" || err != nil {
 			t.Errorf("%s: error %v; -want +got:\n%s", data, err, diff)
 		}
 	}

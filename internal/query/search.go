@@ -23,7 +23,7 @@ func (c *Centre) DistanceTo(e *model.Entry) geo.Meters {
 	if !c.Climbs() {
 		return c.To(e.Position.Value, 0)
 	}
-	return c.To(e.Position.Value, e.Attrs.Alt().Value)
+	return c.To(e.Position.Value, e.Alt().Value)
 }
 
 // Selection says which items match: those that meet all its conditions.

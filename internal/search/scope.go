@@ -53,14 +53,6 @@ func (s *Scope) check() error {
 	return cmp.Or(model.InField("tag", query.CheckTags(s.Tags)), model.CheckAltitude("alt", s.Alt.Value))
 }
 
-// BlameIn names the parameter in an error about a collection that is missing or forbidden.
-func BlameIn(err error) error {
-	if model.NotFound.Has(err) || model.Forbidden.Has(err) {
-		return model.InField("in", err)
-	}
-	return err
-}
-
 // resolve looks up what scope names.
 func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Selection, views []access.View, err error) {
 	if err := scope.check(); err != nil {
@@ -78,7 +70,7 @@ func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Se
 		}
 	}
 	if views, err = scope.Sight.Views(ctx, scope.In); err != nil {
-		return selection, nil, BlameIn(err)
+		return selection, nil, model.BlameMissing("in", err)
 	}
 	if !scope.centred() {
 		return selection, views, nil
@@ -101,7 +93,7 @@ func (s *Service) positionOf(ctx context.Context, view access.View, id string) (
 	switch {
 	case err != nil:
 		return geo.Point{}, err
-	case found[0].ID == "" || !view.Only.Holds(&found[0]):
+	case found[0].ID == "" || !view.Only.Holds(&found[0].Entry):
 		err = model.InField("from", model.NoItem(view.Name, id))
 	case !found[0].Position.Set:
 		err = model.Invalid.Errorf("from", "item %.80q has no position", id)

@@ -30,7 +30,10 @@ const (
 	anyone  = keys + "uxvm"
 )
 
-// routeRights says who may take each route. In a path, {c} is a private collection of clinics, and {user} is u.
+// No event is of the webhook's type, so it is never called.
+const fenceBody, webhookBody = `{"collection":"clinics","lon":9,"lat":9,"radius":"1m"}`, `{"url":"https://receiver.invalid","types":["item.expired"]}`
+
+// routeRights says who may take each route. In a path, {c} is a private collection of mobile clinics, and {user} is u.
 var routeRights = map[string]struct{ callers, query, body string }{
 	"GET /healthz":      {callers: anyone + "-"},
 	"GET /readyz":       {callers: anyone + "-"},
@@ -67,6 +70,18 @@ var routeRights = map[string]struct{ callers, query, body string }{
 	"GET /v1/users/{user}/follows":             {callers: keys + "u"},
 	"PUT /v1/users/{user}/follows/{c}/{id}":    {callers: writers}, // u cannot see the clinic.
 	"DELETE /v1/users/{user}/follows/{c}/{id}": {callers: writers + "u"},
+
+	"POST /v1/collections/{c}/positions":       {callers: writers + "m", body: `{"positions":[{"id":"1","lon":0,"lat":0}]}`},
+	"GET /v1/collections/{c}/items/{id}/trail": {callers: readers + "vm"},
+	"GET /v1/events":                           {callers: anyone},
+	"GET /v1/fences":                           {callers: anyone},
+	"GET /v1/fences/{id}":                      {callers: readers},
+	"PUT /v1/fences/{id}":                      {callers: writers, body: fenceBody},
+	"DELETE /v1/fences/{id}":                   {callers: writers},
+	"GET /v1/webhooks":                         {callers: admins},
+	"GET /v1/webhooks/{id}":                    {callers: admins},
+	"PUT /v1/webhooks/{id}":                    {callers: admins, body: webhookBody},
+	"DELETE /v1/webhooks/{id}":                 {callers: admins},
 
 	"GET /v1/users/{user}/grants": {callers: admins},
 	"PUT /v1/users/{user}/grants": {callers: admins, body: `{"grants":[]}`},
@@ -122,7 +137,9 @@ func (n *node) everyKindOfCaller() []caller {
 // furnish makes what the requests are about, or makes it again. All ids are 1.
 func (n *node) furnish() {
 	n.put("/v1/collections/chains/items/1", `{}`)
-	n.put("/v1/collections/clinics", `{"parent":"chains"}`)
+	n.put("/v1/collections/clinics", `{"kind":"live","parent":"chains"}`)
+	n.put("/v1/fences/1", fenceBody)
+	n.put("/v1/webhooks/1", webhookBody)
 	n.put("/v1/collections/clinics/items/1", `{"parent":"1"}`)
 	n.put("/v1/collections/clinics/items/1/reviews/u", `{"stars":1}`)
 	n.put("/v1/bookings/1", `{"collection":"clinics","item":"1","user":"u"}`)

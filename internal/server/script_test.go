@@ -24,6 +24,7 @@ var update = flag.Bool("update", false, "rewrite the replies in testdata")
 //	> GET /path        a request; further "> " lines are its headers and its body
 //	> redis PING       a command, sent inline to the Redis port
 //	> restart          or "> wait 10s", which moves the clock
+//	> soon             the next request is repeated until it gets its reply, which work in the background brings about
 //	> as alice         who calls from here on: admin, nobody, a key, or else that end user
 //	200 {…}            the reply, on one or more lines
 //
@@ -60,27 +61,30 @@ type player struct {
 	next, etag string
 	key, keyID string
 	credential string
+	patient    bool
 	wire       *peer.Wire
 }
 
 var (
-	stepStart    = regexp.MustCompile(`^> (GET |PUT |POST |PATCH |DELETE |redis |restart$|wait |as )`)
+	stepStart    = regexp.MustCompile(`^> (GET |PUT |POST |PATCH |DELETE |redis |restart$|soon$|wait |as )`)
 	headerLine   = regexp.MustCompile(`^[A-Z][\w-]+: `)
 	nextMember   = regexp.MustCompile(`"next":"([^"]+)"`)
 	newKey       = regexp.MustCompile(`"id":"(\w+)","key":"(\w+)"`)
 	longScore    = regexp.MustCompile(`("score":-?\d+\.\d{6})\d+`) // Its last digits differ between processors.
 	problemStart = regexp.MustCompile(`^{"title":"[^"]+","status":\d+,`)
 	lineBreaker  = strings.NewReplacer(`{"collection":`, "\n  "+`{"collection":`)
+	eventStart   = regexp.MustCompile(`{"id":\d+,"type"`)
 )
 
 // play returns the script with the replies that the node gives.
 func (p *player) play(script string) string {
 	var out strings.Builder
 	var step []string
-	for line := range strings.SplitSeq(strings.TrimSuffix(script, "\n")+"\n", "\n") {
+	lines := strings.Split(strings.TrimSuffix(script, "\n")+"\n", "\n")
+	for i, line := range lines {
 		text, isInput := strings.CutPrefix(line, "> ")
 		if len(step) > 0 && (!isInput || stepStart.MatchString(line)) {
-			out.WriteString(p.perform(step))
+			out.WriteString(p.await(step, lines[i:]))
 			step = nil
 		}
 		if isInput {
@@ -91,6 +95,22 @@ func (p *player) play(script string) string {
 		}
 	}
 	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// await performs a step, as often as it takes if the last one said soon. The script goes on with the reply that is expected.
+func (p *player) await(step, rest []string) string {
+	patient := p.patient
+	if p.patient = step[0] == "soon"; p.patient {
+		return ""
+	} else if patient && *update {
+		time.Sleep(2 * time.Second)
+	}
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		got := p.perform(step)
+		if !patient || *update || strings.HasPrefix(strings.Join(rest, "\n"), got) || time.Now().After(deadline) {
+			return got
+		}
+	}
 }
 
 func (p *player) perform(step []string) string {
@@ -127,13 +147,13 @@ func (p *player) perform(step []string) string {
 		r.body = strings.NewReplacer(p.keyID, "$keyid", p.key, "$key").Replace(r.body)
 	}
 	if next := nextMember.FindStringSubmatch(r.body); next != nil {
-		p.next, r.body = next[1], strings.Replace(r.body, next[1], "$next", 1)
+		p.next, r.body = next[1], strings.Replace(r.body, next[0], `"next":"$next"`, 1)
 	}
 	if etag := r.header.Get("ETag"); etag != "" {
 		p.etag = etag
 	}
 	body := longScore.ReplaceAllString(problemStart.ReplaceAllString(r.body, "{…,"), "$1…")
-	return strings.TrimSpace(fmt.Sprint(r.status, " ", lineBreaker.Replace(body))) + "\n"
+	return strings.TrimSpace(fmt.Sprint(r.status, " ", eventStart.ReplaceAllString(lineBreaker.Replace(body), "\n  $0"))) + "\n"
 }
 
 func (p *player) command(line string) string {

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,8 @@ import (
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/directory"
+	"github.com/nearbydb/nearby/internal/events"
+	"github.com/nearbydb/nearby/internal/fence"
 	"github.com/nearbydb/nearby/internal/geofile"
 	"github.com/nearbydb/nearby/internal/httpapi"
 	"github.com/nearbydb/nearby/internal/keyspace"
@@ -41,6 +44,8 @@ type Config struct {
 	HTTPAddr        string
 	RESPAddr        string // of the Redis protocol; none if empty
 	TLSCert, TLSKey string // files, for both ports
+	Events          events.Config
+	Archive         string // a folder for the trails that are pruned
 	Access          access.Config
 	MaxImportBytes  int64    // geofile.DefaultMaxBytes if zero
 	Files           []string // to import before the server is ready
@@ -57,6 +62,8 @@ type Server struct {
 	catalog   *catalog.Catalog
 	tracker   *tracking.Tracker
 	directory *directory.Directory
+	fences    *fence.Fences
+	events    *events.Log
 	guard     *access.Guard
 	http      *http.Server
 	resp      *respapi.Server // may be nil
@@ -84,6 +91,11 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := cmp.Or(httpErr, respErr, tlsErr, config.Access.Check()); err != nil {
 		return nil, err
 	}
+	if config.Archive != "" {
+		if err := os.MkdirAll(config.Archive, 0o700); err != nil {
+			return nil, fmt.Errorf("--archive: %w", err)
+		}
+	}
 	b, err := openBackEnd(ctx, &config)
 	if err != nil {
 		return nil, err
@@ -102,7 +114,10 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 func (s *Server) wire(ctx context.Context) (err error) {
 	config, b := &s.config, s.backEnd
 	s.catalog = catalog.New(b.db, b.index, b.payloads, config.Now, config.Log)
-	s.tracker = tracking.New(s.catalog, b.index, config.Log)
+	s.fences, s.events = fence.New(b.db, s.catalog, config.Now), events.New(config.Events, b.db, config.Now, config.Log)
+	s.tracker = tracking.New(tracking.Config{
+		DB: b.db, Catalog: s.catalog, Index: b.index, Fences: s.fences, Events: s.events, Archive: config.Archive, Now: config.Now, Log: config.Log,
+	})
 	s.directory = directory.New(b.db, s.catalog, b.index, b.follows, config.Now)
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
 	b.closers = append(b.closers, func() error { end(); return nil })
@@ -132,15 +147,18 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config)
 		}, respListener)
 		s.tasks.Go(func() { s.failed <- s.resp.Serve() })
 	}
+	stopping := make(chan struct{})
 	s.http = &http.Server{
 		Handler: httpapi.New(httpapi.Config{
 			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Directory: s.directory, Guard: s.guard, Ready: s.checkReady,
+			Tracker: s.tracker, Fences: s.fences, Events: s.events, Stopping: stopping,
 			SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes, Version: config.Version, Now: config.Now, Log: config.Log,
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
 	}
+	s.http.RegisterOnShutdown(func() { close(stopping) })
 	s.tasks.Go(func() { s.failed <- s.http.Serve(listener) })
 	return nil
 }
@@ -183,6 +201,9 @@ func (s *Server) Load(ctx context.Context) error {
 	if err := s.catalog.Load(ctx); err != nil {
 		return err
 	}
+	if err := s.fences.Load(ctx); err != nil {
+		return fmt.Errorf("read the fences: %w", err)
+	}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
 	s.tasks.Go(func() { s.catalog.Follow(background) })
@@ -194,13 +215,22 @@ func (s *Server) Load(ctx context.Context) error {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
-	if err := s.seed(ctx); err != nil {
+	if err := cmp.Or(s.tracker.Expire(ctx), s.seed(ctx)); err != nil {
 		return err
 	}
+	s.tasks.Go(func() { s.backEnd.db.OnOneNode(background, s.tend) })
 	s.ready.Store(true)
 	s.tasks.Go(debug.FreeOSMemory) // Loading needs far more than serving does.
 	s.tasks.Go(func() { trimMemory(background) })
 	return nil
+}
+
+// tend does the work that is for one node at a time, until ctx ends.
+func (s *Server) tend(ctx context.Context) {
+	var tasks sync.WaitGroup
+	tasks.Go(func() { s.events.Tend(ctx) })
+	tasks.Go(func() { s.tracker.Tend(ctx) })
+	tasks.Wait()
 }
 
 // Wait returns when ctx ends or, with the cause, when the server can no longer listen.

@@ -43,6 +43,9 @@ func (db *DB) Each(ctx context.Context, query string, args Args, row func(*sql.R
 
 func (db *DB) speaks() *dialect { return db.dialect }
 
+// VersionCounter numbers the writes of all features, in the order of their commits.
+const VersionCounter = "version"
+
 // Counters returns the value of each counter, by its name.
 func Counters(ctx context.Context, q Querier) (map[string]uint64, error) {
 	values := map[string]uint64{}

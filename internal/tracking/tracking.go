@@ -1,57 +1,96 @@
-// Package tracking takes position reports. They go to the index and are acknowledged
-// from there, and the index's feed then carries them to SQL.
+// Package tracking takes position reports. They go to the index and are acknowledged from there.
+// The index's feed then carries them to SQL, to the trails and to the fences, all in one transaction.
 package tracking
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/chore"
+	"github.com/nearbydb/nearby/internal/events"
+	"github.com/nearbydb/nearby/internal/fence"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
 )
 
-// storeEvery is how long a position waits for others, so that they share a transaction.
-const storeEvery = 500 * time.Millisecond
+const (
+	// storeEvery is how long a position waits for others, so that they share a transaction.
+	storeEvery = 500 * time.Millisecond
+	// clockEvery is how often items are expired, and reminders are given.
+	clockEvery = 200 * time.Millisecond
+)
+
+// Config is what a Tracker stands on.
+type Config struct {
+	DB      *store.DB
+	Catalog *catalog.Catalog // not loaded yet
+	Index   index.Index
+	Fences  *fence.Fences
+	Events  *events.Log
+	// Archive is the folder to which trails are written before they are pruned, or empty for none.
+	Archive string
+	Now     func() time.Time
+	Log     *slog.Logger
+}
 
 // Tracker is safe for concurrent use.
-type Tracker struct {
-	catalog *catalog.Catalog
-	index   index.Index
-	log     *slog.Logger
+type Tracker struct{ Config }
+
+// New returns a tracker, which is its catalog's watcher.
+func New(config Config) *Tracker {
+	t := &Tracker{config}
+	t.Catalog.SetWatcher(catalog.Watcher{KeepsNotes: t.keepsNotes, Watch: t.watch})
+	return t
 }
 
-// New returns the tracker of a catalog, whose index is x.
-func New(c *catalog.Catalog, x index.Index, log *slog.Logger) *Tracker {
-	return &Tracker{c, x, log}
-}
+func (t *Tracker) instant() model.Instant { return model.InstantOf(t.Now()) }
 
-// Report moves items of a live collection, and fills in the outcomes. While the database lags far behind, it waits.
-func (t *Tracker) Report(ctx context.Context, collection model.Collection, reports []index.Report) error {
-	if !collection.Fleeting {
-		if err := t.index.AwaitRoom(ctx); err != nil {
-			return err
-		}
+func (t *Tracker) keepsNotes(ctx context.Context, collection model.Collection) (bool, error) {
+	if collection.History != 0 {
+		return true, nil
 	}
-	return t.index.Move(ctx, collection, reports)
+	return t.Fences.Watches(ctx, collection)
 }
 
-// Follow stores what the feed brings, until ctx ends.
+func (t *Tracker) watch(ctx context.Context, tx *store.Tx, collection model.Collection, steps []catalog.Step) error {
+	var happened []events.Event
+	err := t.Fences.Follow(ctx, collection, func(c *fence.Crossings) {
+		for i := range steps {
+			step := &steps[i]
+			if c.Take(step); step.Kind == index.Expiry {
+				c.Events = append(c.Events, events.Event{
+					Type: events.ItemExpired, At: fence.ExpiredAt(collection, step.Fix, t.instant()), CollectionID: collection.ID, Collection: collection.Name, Item: step.ID,
+				})
+			}
+		}
+		happened = c.Events
+	})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(t.Events.Append(ctx, tx, happened), extendTrails(ctx, tx, collection, steps))
+}
+
+// Follow stores what the feed brings, and does what comes due, until ctx ends. Every node does so.
 func (t *Tracker) Follow(ctx context.Context) {
-	ticker := time.NewTicker(storeEvery)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		case <-t.index.Filled():
-		}
-		err := t.catalog.StoreFeed(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			t.log.Warn("positions are not reaching the database, and will be retried", "error", err)
-		}
-		failing = err != nil
+	var tasks sync.WaitGroup
+	for _, c := range []chore.Chore{
+		{Name: "storing positions", Every: storeEvery, Wake: t.Index.Filled(), Job: t.Catalog.StoreFeed},
+		{Name: "expiring items", Every: clockEvery, Job: t.Expire},
+		{Name: "purging items", Every: clockEvery, Job: t.purge},
+		{Name: "timing stays in fences", Every: clockEvery, Job: t.Catalog.Remind},
+	} {
+		tasks.Go(func() { c.Repeat(ctx, t.Log) })
 	}
+	tasks.Wait()
+}
+
+// Tend prunes the trails until ctx ends. One node at a time is enough.
+func (t *Tracker) Tend(ctx context.Context) {
+	chore.Chore{Name: "pruning trails", Every: time.Second, Job: t.prune}.Repeat(ctx, t.Log)
 }

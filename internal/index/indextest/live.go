@@ -23,10 +23,10 @@ func (m *mirror) move(reports ...index.Report) error {
 		if r.Decide(e.Position, m.reported[r.ID]); !r.Applied {
 			continue
 		}
-		e.ID, e.Position, m.reported[r.ID] = r.ID, r.Position, r.At
-		if m.keep(e); !e.Position.Set {
+		if e.ID, e.Position, e.Height, m.reported[r.ID] = r.ID, r.Position, r.Height, r.At; !r.Position.Set && r.Kind != index.Expiry {
 			delete(m.reported, r.ID)
 		}
+		m.keep(e)
 	}
 	if err := m.index.Move(m.t.Context(), m.collection, reports); err != nil {
 		return err
@@ -52,6 +52,10 @@ func (m *mirror) stir(w *World, n, ids int, removals float64) error {
 		switch was := m.entries[r.ID].Position; {
 		case w.chance(removals):
 			r.If = index.Always
+		case w.chance(0.1):
+			r.If, r.Kind = index.IfSilent, pick(w, index.Expiry, index.Expiry, index.Current)
+		case w.chance(0.1):
+			r.Position, r.Height = model.Some(w.Point()), model.Height(w.IntN(300_000)-1000)
 		case was.Set && w.chance(0.5): // a step, as riders take
 			r.Position = model.Some(w.around(was.Value.Degrees(), 1e-4).Point())
 		default:
@@ -59,6 +63,31 @@ func (m *mirror) stir(w *World, n, ids int, removals float64) error {
 		}
 	}
 	return m.move(reports...)
+}
+
+// checkSilence expires and then purges the items that have been silent since some time, as the index names them.
+func (m *mirror) checkSilence(w *World) {
+	m.t.Helper()
+	for i, kind := range []index.FixKind{index.Expiry, index.Current} {
+		since, expired := model.Instant(1_800_000_000_000+w.IntN(50)), i == 1
+		for more := m.collection.Kind == model.Live; more; {
+			ids, err := m.index.Silent(m.t.Context(), m.collection, since, expired, 100)
+			m.check(err)
+			reports := make([]index.Report, len(ids))
+			for i, id := range ids {
+				reports[i] = index.Report{Fix: index.Fix{ID: id, At: since, Kind: kind}, If: index.IfSilent}
+			}
+			if m.check(m.move(reports...)); slices.ContainsFunc(reports, func(r index.Report) bool { return !r.Applied }) {
+				m.t.Fatalf("not all of %q are silent", ids)
+			}
+			more = len(ids) > 0
+		}
+		for id, at := range m.reported {
+			if at <= since && m.row(id).Expired() == expired {
+				m.t.Fatalf("Silent has missed %+v", m.row(id))
+			}
+		}
+	}
 }
 
 func testConditions(m *mirror) {
@@ -103,9 +132,11 @@ func testFeed(m *mirror) {
 	}
 	a1, a2, b, gone := fixAt("a", 1, 10), fixAt("a", 2, 20), fixAt("b", 3, 10), index.Fix{ID: "b", At: 30}
 	m.check(m.move(index.Report{Fix: a1}, index.Report{Fix: b}, index.Report{Fix: a2}, index.Report{Fix: a1, If: index.IfNotLate}))
-	first := expect("", 3, a1, a2, b)
+	late := a1
+	late.Kind = index.Late
+	first := expect("", 4, a1, a2, late, b)
 	m.check(m.move(index.Report{Fix: gone}))
-	expect(first, 4, gone)
+	expect(first, 5, gone)
 	m.check(m.index.TrimFeed(ctx, first))
 	m.check(m.index.TrimFeed(ctx, first))
 	expect("", 1, gone)

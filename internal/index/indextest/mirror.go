@@ -60,13 +60,13 @@ func (m *mirror) origin(id string) index.Origin {
 // note takes an item's new attributes, which are none at version zero. A live item keeps its position.
 func (m *mirror) note(e model.Entry) {
 	if m.collection.Kind == model.Live {
-		e.Position = m.entries[e.ID].Position
+		e.Position, e.Height = m.entries[e.ID].Position, m.entries[e.ID].Height
 	}
 	m.keep(e)
 }
 
 func (m *mirror) keep(e model.Entry) {
-	if m.entries[e.ID] = e; e.Version == 0 && !e.Position.Set {
+	if m.entries[e.ID] = e; e.Version == 0 && !e.Position.Set && m.reported[e.ID] == 0 {
 		delete(m.entries, e.ID)
 	}
 }
@@ -106,8 +106,8 @@ func (m *mirror) reload() {
 	m.check(m.index.Discard(m.t.Context(), m.collection))
 	m.check(m.index.Load(m.t.Context(), m.collection, m.version, func(yield func([]index.Row, error) bool) {
 		var rows []index.Row
-		for id, e := range m.entries {
-			rows = append(rows, index.Row{Entry: e, Reported: m.reported[id]})
+		for id := range m.entries {
+			rows = append(rows, *m.row(id))
 		}
 		for batch := range slices.Chunk(rows, 1000) {
 			if !yield(batch, nil) {
@@ -117,28 +117,35 @@ func (m *mirror) reload() {
 	}))
 }
 
-func (m *mirror) all() []model.Entry { return slices.Collect(maps.Values(m.entries)) }
+func (m *mirror) row(id string) *index.Row {
+	return &index.Row{Entry: m.entries[id], Reported: m.reported[id]}
+}
+
+// all returns the items that a search can find.
+func (m *mirror) all() []model.Entry {
+	return slices.DeleteFunc(slices.Collect(maps.Values(m.entries)), func(e model.Entry) bool { return m.row(e.ID).Expired() })
+}
 
 // checkItems compares every item, and their number.
 func (m *mirror) checkItems() {
 	m.t.Helper()
 	n, err := m.index.Len(m.t.Context(), m.collection)
-	if m.check(err); n != len(m.entries) {
-		m.t.Fatalf("Len is %d, want %d", n, len(m.entries))
+	if m.check(err); n != len(m.all()) {
+		m.t.Fatalf("Len is %d, want %d", n, len(m.all()))
 	}
 	ids := append(slices.Collect(maps.Keys(m.entries)), "a", "absent")
 	got, err := m.index.Get(m.t.Context(), m.collection, ids...)
 	m.check(err)
 	for i, id := range ids {
-		if got[i] != m.entries[id] {
-			m.t.Fatalf("Get(%q) = %+v, want %+v", id, got[i], m.entries[id])
+		if got[i] != *m.row(id) {
+			m.t.Fatalf("Get(%q) = %+v, want %+v", id, got[i], m.row(id))
 		}
 	}
 	scanned := map[string]bool{}
 	for rows, err := range index.All(m.t.Context(), m.index, m.collection) {
 		m.check(err)
 		for _, row := range rows {
-			want := index.Row{Entry: m.entries[row.ID], Reported: m.reported[row.ID]}
+			want := *m.row(row.ID)
 			if scanned[row.ID] = true; row != want {
 				m.t.Fatalf("Scan gave %+v, want %+v", row, want)
 			}

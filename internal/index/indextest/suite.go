@@ -52,7 +52,7 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 		runLive(fmt.Sprint("reads equal the plain evaluator's in world ", seed), func(m *mirror) { testWorld(m, NewWorld(seed)) })
 	}
 	runLive("a report applies on its condition", testConditions)
-	runLive("the feed holds what applied, until it is trimmed", testFeed)
+	runLive("the feed holds what applied or was late, until it is trimmed", testFeed)
 	runLive("a moving rider is never missed or seen twice", testRidersAmidMoves)
 	runLive("a scan finds every item while all move", testScanAmidMoves)
 }
@@ -173,6 +173,7 @@ func testWorld(m *mirror, w *World) {
 		if w.chance(0.4) {
 			m.reload()
 		}
+		m.checkSilence(w)
 		m.checkItems()
 		m.checkRandomReads(w, 50)
 	}

@@ -41,16 +41,25 @@ func newCollection(of model.Collection) *collection {
 	}
 }
 
-func (c *collection) get(id string) (e model.Entry, ok bool) {
-	at, ok := c.ids.find(id)
-	if ok {
-		c.read(&e, at, c.position(at))
+func (c *collection) get(id string) (r index.Row) {
+	if at, ok := c.ids.find(id); ok {
+		r = c.row(at)
 	}
-	return e, ok
+	return r
+}
+
+func (c *collection) row(at slot) (r index.Row) {
+	c.read(&r.Entry, at, c.position(at))
+	r.Reported = c.reported.get(at).instant()
+	return r
 }
 
 func (c *collection) position(at slot) model.Optional[geo.Point] {
-	leaf := c.node(*c.homes.at(at))
+	home := *c.homes.at(at)
+	if home == noNode {
+		return model.Optional[geo.Point]{}
+	}
+	leaf := c.node(home)
 	return model.Optional[geo.Point]{Value: leaf.entries[leaf.find(at)].point, Set: leaf.role == holdsPlaced}
 }
 
@@ -90,11 +99,13 @@ func (c *collection) change(change *index.Change) {
 	c.linkOrFree(at, position)
 }
 
-// linkOrFree links an item, unless it has neither a record nor a position, and so no longer exists.
+// linkOrFree links an item, unless it has expired, or has neither a record nor a position and so no longer exists.
 func (c *collection) linkOrFree(at slot, position model.Optional[geo.Point]) {
-	if position.Set || c.records.get(at).version != 0 {
+	switch {
+	case !position.Set && c.reported.get(at) != stamp{}:
+	case position.Set || c.records.get(at).version != 0:
 		c.link(at, position)
-	} else {
+	default:
 		c.ids.remove(at)
 	}
 }
@@ -125,6 +136,9 @@ func (c *collection) link(at slot, position model.Optional[geo.Point]) {
 
 // unlink takes an item out of its trees.
 func (c *collection) unlink(at slot) {
+	if *c.homes.at(at) == noNode {
+		return
+	}
 	position := c.position(at)
 	g, e := &c.placed, entry{position.Value, at}
 	if !position.Set {
@@ -132,6 +146,7 @@ func (c *collection) unlink(at slot) {
 	}
 	c.takeProfile(at)
 	c.remove(&g.all, *c.homes.at(at), at)
+	*c.homes.at(at) = noNode
 	for _, label := range c.labelsOf(at) {
 		root := g.labelled[label]
 		if c.remove(root, c.leafFor(*root, e), at); *root == noNode {

@@ -19,7 +19,7 @@ type forest struct {
 	last    nodeID // the highest id given out
 	unused  []nodeID
 	buckets buckets
-	homes   paged[slot, nodeID]          // each item's leaf in the tree of all items
+	homes   paged[slot, nodeID]          // each item's leaf in the tree of all items; none if it has expired
 	oldest  paged[nodeID, model.Version] // no item below the node was created earlier
 	profile profile                      // of the item being inserted or removed
 	paused  atomic.Int32

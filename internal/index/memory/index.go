@@ -110,22 +110,30 @@ func (x *Index) Move(_ context.Context, in model.Collection, reports []index.Rep
 	return nil
 }
 
+// Silent implements index.Index. It reads every item's time, which takes about a millisecond for a million.
+func (x *Index) Silent(_ context.Context, in model.Collection, since model.Instant, expired bool, limit int) (ids []string, _ error) {
+	c, err := x.find(in)
+	for page, more := 0, err == nil; more && len(ids) < limit; page++ {
+		ids, more = c.appendSilent(ids, page, since, expired)
+	}
+	return ids[:min(len(ids), limit)], err
+}
+
 // Get implements index.Index.
-func (x *Index) Get(_ context.Context, in model.Collection, ids ...string) ([]model.Entry, error) {
+func (x *Index) Get(_ context.Context, in model.Collection, ids ...string) ([]index.Row, error) {
 	c, err := x.find(in)
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]model.Entry, 0, len(ids))
+	rows := make([]index.Row, 0, len(ids))
 	for stint := range slices.Chunk(ids, readStint) {
 		c.mu.RLock()
 		for _, id := range stint {
-			e, _ := c.get(id)
-			entries = append(entries, e)
+			rows = append(rows, c.get(id))
 		}
 		c.mu.RUnlock()
 	}
-	return entries, nil
+	return rows, nil
 }
 
 // Scan implements index.Index. Its cursor is a slot.
@@ -141,8 +149,7 @@ func (x *Index) Scan(_ context.Context, in model.Collection, cursor uint64, n in
 			return rows, cursor, nil
 		}
 		if at := slot(cursor); c.ids.arena.get(at) != "" {
-			rows = append(rows, index.Row{Reported: c.reported.get(at).instant()})
-			c.read(&rows[len(rows)-1].Entry, at, c.position(at))
+			rows = append(rows, c.row(at))
 		}
 	}
 	return rows, 0, nil
@@ -156,7 +163,7 @@ func (x *Index) Len(_ context.Context, in model.Collection) (int, error) {
 	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.ids.len(), nil
+	return int(c.nodes.get(c.placed.all).count + c.nodes.get(c.unplaced.all).count), nil
 }
 
 // reader holds what the walks need, so that a search allocates nothing once it is warm.

@@ -49,12 +49,11 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 		at, attrs := c.ids.add(item.ID), model.Attrs(strings.Clone(string(item.Attrs)))
 		c.store(at, record{attrs, item.Created, item.Version})
 		c.homes.make(at)
-		if item.Reported != 0 {
-			*c.reported.make(at) = stampOf(item.Reported)
-		}
+		setIn(&c.reported, at, stampOf(item.Reported))
+		setIn(&c.heights, at, item.Height)
 		if item.Position.Set {
 			placed.add(entry{item.Position.Value, at}, c.labelsOf(at))
-		} else {
+		} else if !item.Expired() {
 			unplaced.add(entry{slot: at}, c.labelsOf(at))
 		}
 	}

@@ -15,7 +15,7 @@ func (s stamp) instant() model.Instant {
 	return model.Instant(s[0]) | model.Instant(s[1])<<16 | model.Instant(s[2])<<32
 }
 
-// move takes up to writeStint reports. Those that apply go to the feed, if there is one, before any later ones can.
+// move takes up to writeStint reports. They go to the feed, if there is one, before any later ones can.
 func (c *collection) move(reports []index.Report, feed *feed) error {
 	var hashes [writeStint]uint64
 	for i := range reports {
@@ -35,14 +35,16 @@ func (c *collection) move(reports []index.Report, feed *feed) error {
 	}
 	for i := range reports {
 		r := &reports[i]
-		if id := c.report(r, hashes[i]); r.Applied && feed != nil {
-			feed.add(index.Fed{Collection: c.id, Fix: index.Fix{ID: id, Position: r.Position, At: r.At}})
+		if id := c.report(r, hashes[i]); feed != nil && r.Feeds() {
+			fed := index.Fed{Collection: c.id, Fix: r.Fix}
+			fed.ID = id
+			feed.add(fed)
 		}
 	}
 	return nil
 }
 
-// report takes one report. If it applies, it returns the index's own copy of the id.
+// report takes one report. If that is for the feed, it returns the index's own copy of the id.
 func (c *collection) report(r *index.Report, hash uint64) (id string) {
 	var was model.Optional[geo.Point]
 	var since model.Instant
@@ -50,14 +52,17 @@ func (c *collection) report(r *index.Report, hash uint64) (id string) {
 	if exists {
 		was, since = c.position(at), c.reported.get(at).instant()
 	}
-	if r.Decide(was, since); !r.Applied {
+	if r.Decide(was, since); !r.Feeds() {
 		return ""
 	}
 	if !exists {
 		at = c.ids.add(r.ID)
 	}
-	id = c.ids.arena.get(at)
-	if *c.reported.make(at) = stampOf(r.At); !r.Position.Set {
+	if id = c.ids.arena.get(at); !r.Applied {
+		return id
+	}
+	setIn(&c.heights, at, r.Height)
+	if *c.reported.make(at) = stampOf(r.At); !r.Position.Set && r.Kind != index.Expiry {
 		*c.reported.at(at) = stamp{}
 	}
 	if was.Set && r.Position.Set {
@@ -69,6 +74,21 @@ func (c *collection) report(r *index.Report, hash uint64) (id string) {
 	}
 	c.linkOrFree(at, r.Position)
 	return id
+}
+
+// appendSilent appends the items of one page that Silent is to return, and reports whether there is such a page.
+func (c *collection) appendSilent(ids []string, page int, since model.Instant, expired bool) ([]string, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if page >= len(c.reported.pages) {
+		return ids, false
+	}
+	for i, reported := range c.reported.pages[page] {
+		if at, t := slot(page<<pageBits|i), reported.instant(); t <= since && t != 0 && (*c.homes.at(at) == noNode) == expired {
+			ids = append(ids, c.ids.arena.get(at))
+		}
+	}
+	return ids, true
 }
 
 // relocate moves a placed item in each of its trees.

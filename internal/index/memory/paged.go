@@ -30,6 +30,13 @@ func (p *paged[I, T]) make(i I) *T {
 	return p.at(i)
 }
 
+// setIn writes element i. A zero takes no room, so a column that a collection does not use costs it nothing.
+func setIn[I ~uint32, T comparable](p *paged[I, T], i I, v T) {
+	if p.get(i) != v {
+		*p.make(i) = v
+	}
+}
+
 func (p *paged[I, T]) grow(page, offset int) {
 	for page >= len(p.pages) {
 		p.pages = append(p.pages, nil)

@@ -16,6 +16,7 @@ const maxColumns = 32
 type rows struct {
 	ids     idTable
 	records paged[slot, record]
+	heights paged[slot, model.Height]
 	columns []*column
 	named   map[string]int // the columns' numbers
 }
@@ -34,9 +35,7 @@ type column struct {
 
 // store writes a slot's record and digests.
 func (r *rows) store(at slot, rec record) {
-	if r.records.get(at) != rec { // Bare positions take no records.
-		*r.records.make(at) = rec
-	}
+	setIn(&r.records, at, rec)
 	for _, c := range r.columns {
 		if c.digests.get(at) != 0 {
 			*c.digests.at(at) = 0
@@ -77,7 +76,7 @@ func (r *rows) rangeOf(c *column, at slot) query.Range {
 // read fills e with the item in a slot, which stands at position.
 func (r *rows) read(e *model.Entry, at slot, position model.Optional[geo.Point]) {
 	rec := r.records.get(at)
-	e.ID, e.Position = r.ids.arena.get(at), position
+	e.ID, e.Position, e.Height = r.ids.arena.get(at), position, r.heights.get(at)
 	e.Attrs, e.Created, e.Version = rec.attrs, rec.created, rec.version
 }
 

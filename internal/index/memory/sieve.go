@@ -201,9 +201,9 @@ func (s *sieve) ledEarlier(item *model.Entry, n int) bool {
 // eachLoose calls found for the matches that the selection names by id and that no tree of the walk holds.
 func (s *sieve) eachLoose(found func(*query.Hit)) error {
 	for _, id := range s.loose {
-		if e, ok := s.get(id); ok && !s.ledEarlier(&e, len(s.leading)) {
-			if distance, ok := s.Match(&e); ok {
-				found(&query.Hit{Entry: e, Collection: s.id, Distance: distance})
+		if r := s.get(id); r.ID != "" && !r.Expired() && !s.ledEarlier(&r.Entry, len(s.leading)) {
+			if distance, ok := s.Match(&r.Entry); ok {
+				found(&query.Hit{Entry: r.Entry, Collection: s.id, Distance: distance})
 			}
 		}
 		s.work += s.cost

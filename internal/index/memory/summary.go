@@ -104,11 +104,7 @@ func (f *forest) copySummary(to, from nodeID) {
 	f.setOldest(to, f.oldest.get(from))
 }
 
-func (f *forest) setOldest(id nodeID, oldest model.Version) {
-	if f.oldest.get(id) != oldest {
-		*f.oldest.make(id) = oldest
-	}
-}
+func (f *forest) setOldest(id nodeID, oldest model.Version) { setIn(&f.oldest, id, oldest) }
 
 func (f *forest) rangeOfAll(c *column, entries []entry) (all query.Range) {
 	for i, e := range entries {

@@ -67,5 +67,6 @@ func (w tallyWalk) withinRadius(e entry) bool {
 	if near, far := c.Between(c.Hav(e.point)); near > c.Radius || far <= c.Radius {
 		return far <= c.Radius
 	}
-	return c.To(e.point, w.records.get(e.slot).attrs.Alt().Value) <= c.Radius
+	w.readEntry(&w.item, branch{}, e)
+	return c.DistanceTo(&w.item) <= c.Radius
 }

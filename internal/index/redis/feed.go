@@ -13,7 +13,7 @@ import (
 )
 
 // The feed is a stream in each live lane, so an item's fixes stay in order. An entry holds the fixes of one
-// Move: each has a spot, a time, and an id after its length. The entry's own id is the lane's era and the
+// Move: each has a kind, a spot, a time, a height, and an id after its length. The entry's own id is the lane's era and the
 // number of fixes that it has fed. A mark lists such an id for each lane. The lanes belong to no node.
 
 // Filled implements index.Feed.
@@ -91,13 +91,14 @@ func (x *Index) ReadFeed(ctx context.Context, after index.Mark) (fed []index.Fed
 }
 
 func appendFixes(fed []index.Fed, c model.CollectionID, packed string) ([]index.Fed, error) {
-	const head = 16
+	const head = 1 + whereSize + 2
 	for packed != "" {
-		if len(packed) < head || len(packed) < head+read16(packed[14:]) {
+		if len(packed) < head || len(packed) < head+read16(packed[head-2:]) {
 			return nil, strconv.ErrSyntax
 		}
-		end := head + read16(packed[14:])
-		fix := index.Fix{ID: packed[head:end], Position: spotAt(packed).position(), At: model.Instant(read48(packed[8:]))}
+		end := head + read16(packed[head-2:])
+		fix := index.Fix{ID: packed[head:end], Kind: index.FixKind(packed[0])}
+		fix.Position, fix.At, fix.Height = readWhere(packed[1:])
 		fed, packed = append(fed, index.Fed{Collection: c, Fix: fix}), packed[end:]
 	}
 	return fed, nil

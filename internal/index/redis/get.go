@@ -32,21 +32,21 @@ func (x *Index) readRecords(ctx context.Context, c model.Collection, ids byLane[
 }
 
 // Get implements index.Index.
-func (x *Index) Get(ctx context.Context, c model.Collection, ids ...string) ([]model.Entry, error) {
+func (x *Index) Get(ctx context.Context, c model.Collection, ids ...string) ([]index.Row, error) {
 	get, stint := x.getPlaces, 1+readStint/len(x.lanes)
 	if c.Kind == model.Live {
 		get, stint = x.getLive, readStint
 	}
-	entries := make([]model.Entry, len(ids))
+	rows := make([]index.Row, len(ids))
 	for start := 0; start < len(ids); start += stint {
-		if err := get(ctx, c, ids[start:min(start+stint, len(ids))], entries[start:]); err != nil {
+		if err := get(ctx, c, ids[start:min(start+stint, len(ids))], rows[start:]); err != nil {
 			return nil, err
 		}
 	}
-	return entries, nil
+	return rows, nil
 }
 
-func (x *Index) getLive(ctx context.Context, c model.Collection, ids []string, entries []model.Entry) error {
+func (x *Index) getLive(ctx context.Context, c model.Collection, ids []string, rows []index.Row) error {
 	var asked byLane[string]
 	var places byLane[int]
 	for i, id := range ids {
@@ -56,14 +56,14 @@ func (x *Index) getLive(ctx context.Context, c model.Collection, ids []string, e
 	}
 	return x.readRecords(ctx, c, asked, func(l *lane, i int, r record) {
 		if row, ok := r.row(asked.of[l][i]); ok && row.ID != "" {
-			entries[places.of[l][i]] = row.Entry
+			rows[places.of[l][i]] = row
 		}
 	})
 }
 
 // getPlaces asks every lane. A place that is changing lanes may show in two, and then its
 // move is not complete, so the older counts. Or it may show in neither, and is asked for again.
-func (x *Index) getPlaces(ctx context.Context, c model.Collection, ids []string, entries []model.Entry) error {
+func (x *Index) getPlaces(ctx context.Context, c model.Collection, ids []string, rows []index.Row) error {
 	asked := byLane[string]{x.lanes, map[*lane][]string{}}
 	for _, l := range x.lanes {
 		asked.of[l] = ids
@@ -73,20 +73,49 @@ func (x *Index) getPlaces(ctx context.Context, c model.Collection, ids []string,
 		err := x.readRecords(ctx, c, asked, func(_ *lane, i int, r record) {
 			switch row, ok := r.row(ids[i]); {
 			case ids[i] == "":
-			case ok && (entries[i].ID == "" || row.Version < entries[i].Version):
-				entries[i] = row.Entry
+			case ok && (rows[i].ID == "" || row.Version < rows[i].Version):
+				rows[i] = row
 			case !ok && r.sound() && (latest[i] == "" || r.version() > latest[i].version()):
 				latest[i] = r
 			}
 		})
 		underWay := false
 		for i, r := range latest {
-			underWay = underWay || entries[i].ID == "" && r != "" && r.standing() == movedOn
+			underWay = underWay || rows[i].ID == "" && r != "" && r.standing() == movedOn
 		}
 		if err != nil || !underWay || tries == 1 {
 			return err
 		}
 	}
+}
+
+// Silent implements index.Index.
+func (x *Index) Silent(ctx context.Context, c model.Collection, since model.Instant, expired bool, limit int) (ids []string, _ error) {
+	offset := 0
+	if expired {
+		offset = expiredOffset
+	}
+	for lanes := x.live; len(lanes) > 0 && len(ids) < limit; {
+		replies, err := x.do(ctx, c, callsTo(lanes, func(l *lane) redisclient.Call {
+			return silentScript.Call(l.keys(c.ID), decimal(max(since, 0)), decimal(offset), decimal(writeStint))
+		})...)
+		if err != nil {
+			return nil, err
+		}
+		var again []*lane // They have only brought times up to date, and have more.
+		for i := range replies {
+			reply := replies[i].Items()
+			found := reply[1].Items()
+			for j := range found {
+				ids = append(ids, found[j].Text())
+			}
+			if reply[0].Int() == writeStint && len(found) == 0 {
+				again = append(again, lanes[i])
+			}
+		}
+		lanes = again
+	}
+	return ids[:min(len(ids), limit)], nil
 }
 
 // Scan implements index.Index. Its cursor holds a lane, and Redis's cursor within it.

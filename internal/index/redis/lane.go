@@ -42,9 +42,15 @@ func (l *lane) records(c model.CollectionID) string { return l.prefix + "records
 
 func (l *lane) postings(c model.CollectionID) string { return l.prefix + "postings:" + decimal(c) }
 
-// keys returns the keys of a collection's records and postings, and then more.
+// heard is a sorted set of a live collection's items, by a time at which each reported. That is brought up to date only
+// when it suggests that the item is silent, so a move pays nothing for it. The score of one that has expired is 2⁴⁸ lower.
+func (l *lane) heard(c model.CollectionID) string { return l.prefix + "heard:" + decimal(c) }
+
+const expiredOffset = -1 << 48
+
+// keys returns the keys of a collection's records and postings, then more, and last heard.
 func (l *lane) keys(c model.CollectionID, more ...string) []string {
-	return append([]string{l.records(c), l.postings(c)}, more...)
+	return append(append([]string{l.records(c), l.postings(c)}, more...), l.heard(c))
 }
 
 // lanesOf returns the lanes that a collection uses.

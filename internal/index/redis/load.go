@@ -56,6 +56,7 @@ type laneLoad struct {
 	token    string
 	pairs    []string // ids and records
 	postings []string
+	heard    []string // scores and ids
 }
 
 // Load implements index.Index.
@@ -106,6 +107,12 @@ func (l *loader) gather(row *index.Row) {
 	}
 	record := recordOf(l.collection, row)
 	load.pairs, l.size = append(load.pairs, row.ID, string(record)), l.size+len(record)
+	if row.Expired() {
+		load.heard = append(load.heard, decimal(row.Reported+expiredOffset), row.ID)
+		return
+	} else if row.Reported != 0 {
+		load.heard = append(load.heard, decimal(row.Reported), row.ID)
+	}
 	for head, tail := range record.postings(row.ID) {
 		load.postings, l.size = append(load.postings, head+string(tail)), l.size+len(head)+len(tail)
 	}
@@ -121,11 +128,11 @@ func (l *loader) flush(ctx context.Context) error {
 		room := loadStint
 		more = false
 		for _, load := range l.loads {
-			command, args, taken := load.next(min(room, loadCall))
+			list, args, taken := load.next(min(room, loadCall))
 			last := load.token
 			load.token, room = l.token(), room-taken
-			calls = append(calls, loadScript.Call(load.keys(l.collection.ID), last, load.token, command, string(args)))
-			more = more || len(load.pairs)+len(load.postings) > 0
+			calls = append(calls, loadScript.Call(load.keys(l.collection.ID), last, load.token, list, string(args)))
+			more = more || len(load.pairs)+len(load.heard)+len(load.postings) > 0
 		}
 		if _, err := l.do(ctx, l.collection, calls...); err != nil {
 			return err
@@ -135,15 +142,19 @@ func (l *loader) flush(ctx context.Context) error {
 	return nil
 }
 
-// next takes up to n more records or postings, and returns the command that writes them, with its arguments.
-func (l *laneLoad) next(n int) (command string, args []byte, taken int) {
-	if len(l.pairs) > 0 {
-		n = min(n, len(l.pairs)/2)
-		for _, text := range l.pairs[:2*n] {
+// next takes up to n more of one of the lists, and returns its name, with the arguments that write them.
+func (l *laneLoad) next(n int) (list string, args []byte, taken int) {
+	pairs, list := &l.pairs, "records"
+	if len(l.pairs) == 0 {
+		pairs, list = &l.heard, "heard"
+	}
+	if len(*pairs) > 0 {
+		n = min(n, len(*pairs)/2)
+		for _, text := range (*pairs)[:2*n] {
 			args = appendPacked(args, text)
 		}
-		l.pairs = l.pairs[2*n:]
-		return "HSET", args, n
+		*pairs = (*pairs)[2*n:]
+		return list, args, n
 	}
 	n = min(n, len(l.postings))
 	args = make([]byte, 0, 48*n)
@@ -151,7 +162,7 @@ func (l *laneLoad) next(n int) (command string, args []byte, taken int) {
 		args = appendPacked(appendPacked(args, "0"), posting)
 	}
 	l.postings = l.postings[n:]
-	return "ZADD", args, n
+	return "postings", args, n
 }
 
 // appendPacked appends text in MessagePack. Redis takes many arguments far quicker as one such string.

@@ -30,7 +30,7 @@ type posting struct {
 	id      string
 	spot    spot
 	created model.Version
-	bare    bool // it has only a position, so there is no need to read its record
+	bare    bool // it has only a position, without a height, so there is no need to read its record
 	lane    *lane
 }
 
@@ -77,10 +77,10 @@ func appendHeads(b []byte, c model.Collection, e *model.Entry) []byte {
 func (r record) postings(id string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		length := uint16(len(id))
-		if r.standing() != described {
+		if r.standing() != described && r[21:25] == "\x00\x00\x00\x00" {
 			length |= bareFlag
 		}
-		tail := append(append(append(make([]byte, 0, 16+len(id)), r[7:15]...), r[21:27]...), id...)
+		tail := append(append(append(make([]byte, 0, 16+len(id)), r[7:15]...), r[25:31]...), id...)
 		tail = binary.BigEndian.AppendUint16(tail, length)
 		for head, rest := allHead, r.heads(); yield(head, tail) && rest != ""; {
 			head, rest = rest[1:1+rest[0]], rest[1+rest[0]:]

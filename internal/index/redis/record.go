@@ -15,14 +15,15 @@ import (
 //	standing  1
 //	spot      8
 //	reported  6
+//	height    4
 //	created   6
 //	heads     2 bytes of length, and then those of its postings, each after a byte of length
 //	attrs     the rest
 //
-// One that is neither described nor placed is a tombstone. The hash's empty field holds the part's state instead.
+// One that is not described and has no time is a tombstone. The hash's empty field holds the part's state instead.
 type record string
 
-const recordHead = 29
+const recordHead = 33
 
 // standing says whether a record has attributes, or why not.
 type standing byte
@@ -66,6 +67,17 @@ func read48(s string) uint64 {
 
 func read16(s string) int { return int(s[0])<<8 | int(s[1]) }
 
+// whereSize is that of a spot, a time and a height, as records, reports and the feed have them.
+const whereSize = 18
+
+func appendWhere(b []byte, position model.Optional[geo.Point], at model.Instant, height model.Height) []byte {
+	return binary.BigEndian.AppendUint32(append48(spotOf(position).appendTo(b), at), uint32(height))
+}
+
+func readWhere(s string) (model.Optional[geo.Point], model.Instant, model.Height) {
+	return spotAt(s).position(), model.Instant(read48(s[8:])), model.Height(binary.BigEndian.Uint32([]byte(s[14:whereSize])))
+}
+
 // recordOf returns the record of an item.
 func recordOf(c model.Collection, row *index.Row) record {
 	standing := described
@@ -73,7 +85,7 @@ func recordOf(c model.Collection, row *index.Row) record {
 		standing = undescribed
 	}
 	b := append(append48(make([]byte, 0, 2*(recordHead+len(row.Attrs))), row.Version), byte(standing))
-	b = append48(append48(spotOf(row.Position).appendTo(b), row.Reported), row.Created)
+	b = append48(appendWhere(b, row.Position, row.Reported, row.Height), row.Created)
 	b = appendHeads(append(b, 0, 0), c, &row.Entry)
 	binary.BigEndian.PutUint16(b[recordHead-2:], uint16(len(b)-recordHead))
 	return record(append(b, row.Attrs...))
@@ -100,11 +112,12 @@ func (r record) row(id string) (row index.Row, ok bool) {
 	if !r.sound() {
 		return row, false
 	}
-	row.ID, row.Position, row.Reported = id, spotAt(string(r[7:])).position(), model.Instant(read48(string(r[15:])))
+	row.ID = id
+	row.Position, row.Reported, row.Height = readWhere(string(r[7:]))
 	if r.standing() == described {
-		row.Version, row.Created = r.version(), model.Version(read48(string(r[21:])))
+		row.Version, row.Created = r.version(), model.Version(read48(string(r[25:])))
 		row.Attrs = model.Attrs(r[recordHead+len(r.heads()):])
-	} else if !row.Position.Set {
+	} else if !row.Position.Set && !row.Expired() {
 		return index.Row{}, false
 	}
 	return row, true

@@ -128,10 +128,10 @@ func (w *walk) orderedRoute(ctx context.Context, s *query.Search, r route) (rout
 
 // eachNamed calls found for the matches that r names by id.
 func (w *walk) eachNamed(ctx context.Context, r route, found func(*query.Hit)) error {
-	entries, err := w.Get(ctx, w.collection, r.ids...)
-	for _, e := range entries {
-		if distance, ok := w.Match(&e); ok && e.ID != "" {
-			found(&query.Hit{Entry: e, Collection: w.collection.ID, Distance: distance})
+	rows, err := w.Get(ctx, w.collection, r.ids...)
+	for _, row := range rows {
+		if distance, ok := w.Match(&row.Entry); ok && row.ID != "" && !row.Expired() {
+			found(&query.Hit{Entry: row.Entry, Collection: w.collection.ID, Distance: distance})
 		}
 	}
 	return err

@@ -12,6 +12,7 @@ var sources embed.FS
 var (
 	applyScript   = script("whole", "record", "apply")
 	moveScript    = script("whole", "record", "move")
+	silentScript  = script("whole", "record", "silent")
 	auditScript   = script("whole", "record", "audit")
 	readScript    = script("whole", "read")
 	scanScript    = script("whole", "scan")

@@ -109,7 +109,7 @@ func (x *Index) Move(ctx context.Context, c model.Collection, reports []index.Re
 		replies, err := x.do(ctx, c, callsTo(sorted.lanes, func(l *lane) redisclient.Call {
 			args := []string{fedAs}
 			for _, r := range sorted.of[l] {
-				args = append(args, r.ID, string(append48(spotOf(r.Position).appendTo([]byte{byte(r.If)}), r.At)))
+				args = append(args, r.ID, string(appendWhere([]byte{byte(r.If), byte(r.Kind)}, r.Position, r.At, r.Height)))
 			}
 			return moveScript.Call(l.keys(c.ID, l.own, l.feed), args...)
 		})...)

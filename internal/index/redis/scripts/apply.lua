@@ -5,7 +5,7 @@ for i = 4, #ARGV, 2 do
   local id, new = ARGV[i], ARGV[i + 1]
   local old = redis.call('HGET', records, id) or NOTHING
   if versionOf(new) > math.max(asOf, versionOf(old)) then
-    replace(id, old, live and new:sub(1, 7) .. old:sub(8, 21) .. new:sub(22) or new)
+    replace(id, old, live and new:sub(1, 7) .. old:sub(8, 25) .. new:sub(26) or new)
   end
 end
 

@@ -14,8 +14,8 @@ for i = 1, #page[2], 2 do
     local length = #name > 16 and struct.unpack('>H', name, #name - 1) % 32768
     local id, head = length and name:sub(-2 - length, -3) or name, length and name:sub(1, -17 - length)
     local record = redis.call('HGET', records, id) or NOTHING
-    if not (head and #head < 256 and #record >= #NOTHING and isItem(record) and name == head .. tailOf(id, record) and
-        (head == '*' or record:sub(30, 29 + struct.unpack('>H', record, 28)):find(string.char(#head) .. head, 1, true))) then
+    if not (head and #head < 256 and #record >= #NOTHING and isListed(record) and name == head .. tailOf(id, record) and
+        (head == '*' or record:sub(34, 33 + struct.unpack('>H', record, 32)):find(string.char(#head) .. head, 1, true))) then
       damaged[#damaged + 1] = id
     end
   end

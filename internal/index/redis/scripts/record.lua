@@ -1,25 +1,33 @@
 -- Reads and replaces records. record.go and posting.go give their layouts.
 local NOWHERE = '\255\255\255\255\255\255\255\255'
-local NOTHING = '\0\0\0\0\0\0\0' .. NOWHERE .. '\0\0\0\0\0\0\0\0\0\0\0\0\0\0'
+local NEVER, NO_HEIGHT = '\0\0\0\0\0\0', '\0\0\0\0'
+local NOTHING = '\0\0\0\0\0\0\0' .. NOWHERE .. NEVER .. NO_HEIGHT .. '\0\0\0\0\0\0\0\0'
+local EXPIRED = -2 ^ 48
 
 local function versionOf(record)
   return (struct.unpack('>I6', record))
 end
 
 local function isItem(record)
-  return record:byte(7) == 1 or record:sub(8, 15) ~= NOWHERE
+  return record:byte(7) == 1 or record:sub(16, 21) ~= NEVER
+end
+
+-- An item that has expired has no postings.
+local function isListed(record)
+  return record:sub(8, 15) ~= NOWHERE or record:byte(7) == 1 and record:sub(16, 21) == NEVER
 end
 
 local function tailOf(id, record)
-  return record:sub(8, 15) .. record:sub(22, 27) .. id .. struct.pack('>H', record:byte(7) == 1 and #id or #id + 32768)
+  local bare = record:byte(7) ~= 1 and record:sub(22, 25) == NO_HEIGHT
+  return record:sub(8, 15) .. record:sub(26, 31) .. id .. struct.pack('>H', bare and #id + 32768 or #id)
 end
 
 local function postingsOf(id, record)
-  if not isItem(record) then
+  if not isListed(record) then
     return {}
   end
   local tail = tailOf(id, record)
-  local found, at, stop = {'*' .. tail}, 30, 30 + struct.unpack('>H', record, 28)
+  local found, at, stop = {'*' .. tail}, 34, 34 + struct.unpack('>H', record, 32)
   while at < stop do
     local size = record:byte(at)
     found[#found + 1], at = record:sub(at + 1, at + size) .. tail, at + size + 1

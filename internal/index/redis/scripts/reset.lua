@@ -1,7 +1,7 @@
 -- Empties a collection's part of a lane, and gives it a state: 'whole 0', 'dropped', or none, which makes it lost.
--- KEYS: its records and postings, the lane, and the receipts. ARGV: the collection, the state, and for a drop a receipt and a life.
+-- KEYS: its records and postings, the lane, for a drop the receipts, and heard. ARGV: the collection, the state, and for a drop a receipt and a life.
 local records, postings, lane, state = KEYS[1], KEYS[2], KEYS[3], ARGV[2]
-redis.call('UNLINK', records, postings)
+redis.call('UNLINK', records, postings, KEYS[#KEYS])
 if state == 'whole 0' then
   redis.call('HSET', records, '', state)
   redis.call('ZADD', postings, 0, '')

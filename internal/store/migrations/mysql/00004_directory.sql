@@ -11,7 +11,7 @@ PREPARE step FROM @step;
 EXECUTE step;
 DEALLOCATE PREPARE step;
 
-INSERT IGNORE INTO counters (name, value) VALUES ('access', 0);
+INSERT IGNORE INTO counters (name, value) VALUES ('access', 0), ('removals', 0);
 
 CREATE TABLE IF NOT EXISTS nearby_links (
     collection_id BIGINT NOT NULL,

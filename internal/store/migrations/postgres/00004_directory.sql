@@ -6,7 +6,7 @@ ALTER TABLE collections ADD COLUMN parent_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE collections ADD COLUMN public SMALLINT NOT NULL DEFAULT 0;
 CREATE INDEX collections_by_parent ON collections (parent_id);
 
-INSERT INTO counters (name, value) VALUES ('access', 0);
+INSERT INTO counters (name, value) VALUES ('access', 0), ('removals', 0);
 
 CREATE TABLE nearby_links (
     collection_id BIGINT NOT NULL,

@@ -6,8 +6,8 @@ ALTER TABLE collections ADD COLUMN parent_id INTEGER NOT NULL DEFAULT 0; -- 0 fo
 ALTER TABLE collections ADD COLUMN public INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX collections_by_parent ON collections (parent_id);
 
--- access counts the revocations of keys, and the changes to grants.
-INSERT INTO counters (name, value) VALUES ('access', 0);
+-- access counts the revocations of keys, and the changes to grants. removals counts the writes that outdate cached answers.
+INSERT INTO counters (name, value) VALUES ('access', 0), ('removals', 0);
 
 -- The items that have a parent. Their entries say so too, but cannot be searched.
 CREATE TABLE nearby_links (

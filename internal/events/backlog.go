@@ -1,0 +1,93 @@
+package events
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/nearbydb/nearby/internal/chore"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+// A webhook's backlog holds its own copy of each event, so it does not depend on the log's retention.
+// It is in order of item and then of id, so a page of it has the oldest events of some items.
+
+var deliveriesTable = store.Table{Name: "nearby_deliveries", Key: []string{"webhook", "place"}, Values: []string{"logged", "body"}}
+
+// delivery is an event in a backlog.
+type delivery struct {
+	place  string // a hash of the item, and the event's id
+	logged model.Instant
+	body   []byte
+}
+
+const itemBytes = 8
+
+func (d *delivery) item() string { return d.place[:itemBytes] }
+
+func (d *delivery) event() uint64 { return binary.BigEndian.Uint64([]byte(d.place[itemBytes:])) }
+
+func enqueue(ctx context.Context, tx *store.Tx, events []Event, now model.Instant) error {
+	hooks, err := readWebhooks(ctx, tx)
+	var cells store.Args
+	for i := 0; i < len(events) && len(hooks) > 0 && err == nil; i++ {
+		e := &events[i]
+		var place, body []byte
+		for _, h := range hooks {
+			if len(h.Types) > 0 && !slices.Contains(h.Types, e.Type) {
+				continue
+			} else if body == nil {
+				hash := sha256.Sum256(model.AppendString(model.AppendString(nil, e.Collection), e.Item))
+				place = binary.BigEndian.AppendUint64(hash[:itemBytes], e.ID)
+				body, err = json.Marshal(e.Document(geo.WGS84), jsontext.AllowInvalidUTF8(true))
+			}
+			cells = append(cells, int64(h.number), place, int64(now), body)
+		}
+	}
+	return cmp.Or(err, tx.Upsert(ctx, deliveriesTable, cells))
+}
+
+// backlogAfter returns up to limit deliveries of the items after the given one, which is empty for the start.
+func (l *Log) backlogAfter(ctx context.Context, webhook uint64, item string, limit int) (page []delivery, err error) {
+	after := []byte(item)
+	if item != "" {
+		after = append(after, 0xff) // No id is so high.
+	}
+	err = l.db.Each(ctx, "SELECT place, logged, body FROM nearby_deliveries WHERE webhook = ? AND place > ? ORDER BY place LIMIT ?", store.Args{webhook, after, limit},
+		func(row *sql.Rows) error {
+			var d delivery
+			err := row.Scan(&d.place, &d.logged, &d.body)
+			page = append(page, d)
+			return err
+		})
+	return page, err
+}
+
+// sweepDeliveries deletes the backlogs of webhooks that are gone.
+func (l *Log) sweepDeliveries(ctx context.Context) error {
+	numbers, err := store.FirstKeys(ctx, l.db, deliveriesTable)
+	hooks, hooksErr := readWebhooks(ctx, l.db)
+	err = cmp.Or(err, hooksErr)
+	for _, number := range numbers {
+		if err != nil || slices.ContainsFunc(hooks, func(h Webhook) bool { return h.number == number }) {
+			continue
+		}
+		err = chore.InSteps(ctx, func(ctx context.Context) (bool, error) {
+			page, err := l.backlogAfter(ctx, number, "", 2000)
+			places := make([]string, len(page))
+			for i := range page {
+				places[i] = page[i].place
+			}
+			return len(page) > 0, cmp.Or(err, l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Delete(ctx, deliveriesTable, number, places) }))
+		})
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package events
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"log/slog"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/chore"
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+// DefaultRetention is how long events are kept unless the operator says otherwise.
+const DefaultRetention = 7 * 24 * time.Hour
+
+// The counters: the id of the last event, and of the last that was pruned.
+const (
+	lastCounter   = "event"
+	prunedCounter = "pruned"
+)
+
+// PollEvery is how often a reader that waits for events must look, since those of other nodes do not wake it.
+const PollEvery = 250 * time.Millisecond
+
+// Config is the operator's say.
+type Config struct {
+	Retention time.Duration  // DefaultRetention if zero
+	Allowed   []netip.Prefix // that webhooks may reach although they are private
+}
+
+// Log is safe for concurrent use.
+type Log struct {
+	config Config
+	db     *store.DB
+	now    func() time.Time
+	log    *slog.Logger
+	grown  atomic.Pointer[chan struct{}]
+}
+
+// New returns the log in db.
+func New(config Config, db *store.DB, now func() time.Time, log *slog.Logger) *Log {
+	config.Retention = cmp.Or(config.Retention, DefaultRetention)
+	l := &Log{config: config, db: db, now: now, log: log}
+	l.grown.Store(new(make(chan struct{})))
+	return l
+}
+
+func (l *Log) instant() model.Instant { return model.InstantOf(l.now()) }
+
+// Grown returns a channel that is closed when this node next adds events.
+func (l *Log) Grown() <-chan struct{} { return *l.grown.Load() }
+
+var eventsTable = store.Table{Name: "nearby_events", Key: []string{"id"}, Values: []string{"logged", "type", "at", "collection_id", "collection", "item", "details"}}
+
+// Append gives events their ids, and adds them to the log and to the backlogs of the webhooks that want them.
+func (l *Log) Append(ctx context.Context, tx *store.Tx, events []Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	last, err := tx.Take(ctx, lastCounter, len(events))
+	if err != nil {
+		return err
+	}
+	now, cells := l.instant(), make(store.Args, 0, 8*len(events))
+	for i := range events {
+		e := &events[i]
+		e.ID = last + uint64(i) + 1
+		cells = append(cells, int64(e.ID), int64(now), string(e.Type), int64(e.At), int64(e.CollectionID), []byte(e.Collection), []byte(e.Item), e.details())
+	}
+	tx.OnCommit(func() { close(*l.grown.Swap(new(make(chan struct{})))) })
+	return cmp.Or(tx.Upsert(ctx, eventsTable, cells), enqueue(ctx, tx, events, now))
+}
+
+// Tend delivers to the webhooks, and prunes the log, until ctx ends. Only one node at a time may.
+func (l *Log) Tend(ctx context.Context) {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	tasks.Go(func() { l.deliver(ctx) })
+	chore.Chore{Name: "pruning events", Every: time.Second, Job: func(ctx context.Context) error {
+		return cmp.Or(chore.InSteps(ctx, l.prune), l.sweepDeliveries(ctx))
+	}}.Repeat(ctx, l.log)
+}
+
+// prune deletes some of the events that are past their retention.
+func (l *Log) prune(ctx context.Context) (more bool, _ error) {
+	const most = 10_000
+	var last uint64
+	oldest, found := l.instant().Add(-l.config.Retention), 0
+	for _, limit := range []int{1, most} { // As a rule, the first is young enough.
+		young := false
+		found = 0
+		err := l.db.Each(ctx, "SELECT id, logged FROM nearby_events ORDER BY id LIMIT ?", store.Args{limit}, func(row *sql.Rows) error {
+			var id uint64
+			var logged model.Instant
+			err := row.Scan(&id, &logged)
+			if young = young || logged >= oldest; !young {
+				last, found = id, found+1
+			}
+			return err
+		})
+		if err != nil || found == 0 {
+			return false, err
+		}
+	}
+	return found == most, l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		pruned, err := tx.Take(ctx, prunedCounter, 0)
+		tx.Set(prunedCounter, max(pruned, last))
+		return cmp.Or(err, tx.Exec(ctx, "DELETE FROM nearby_events WHERE id <= ?", last))
+	})
+}
