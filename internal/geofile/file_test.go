@@ -28,6 +28,10 @@ func read(t *testing.T, content string, options Options) (patches []model.Patch)
 		if err != nil {
 			t.Fatal(err)
 		}
+		if p.Line < len(patches)+2 {
+			t.Errorf("row %d is said to be on line %d", len(patches)+1, p.Line)
+		}
+		p.Line = 0 // The same places may stand on other lines.
 		patches = append(patches, p)
 	}
 	if f.Rows != len(patches) {
