@@ -27,7 +27,7 @@ type bench struct {
 	Runs     int           `default:"3" help:"The runs of each workload, of which the median counts."`
 	Duration time.Duration `default:"3s" help:"The length of one run."`
 	Redis    string        `default:"redis-server" help:"The peer for Redis's protocol. It may be valkey-server."`
-	Only     []string      `placeholder:"NAME" help:"Run only these parts (http, words, login, resp, index, scaled), or workloads (dense), or both (http/dense)."`
+	Only     []string      `placeholder:"NAME" help:"Run only these parts (http, words, login, resp, index, scaled, tracking), or workloads (dense), or both (http/dense)."`
 
 	city   *metro.City
 	places []metro.Place
@@ -62,7 +62,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 	b.city = metro.New(b.Seed)
 	b.places = b.city.Places(b.Places)
 	fmt.Printf("%d cores of %s, %s, seed %d, median of %d runs of %v.\n", runtime.NumCPU(), processor(), runtime.Version(), b.Seed, b.Runs, b.Duration)
-	for _, part := range []func(context.Context) error{b.runPlaces, b.runWords, b.runLogin, b.runLive, b.runInProcess, b.runScaled} {
+	for _, part := range []func(context.Context) error{b.runPlaces, b.runWords, b.runLogin, b.runLive, b.runInProcess, b.runScaled, b.runTracking} {
 		if err := part(ctx); err != nil {
 			return err
 		}

@@ -23,12 +23,13 @@ const (
 // scaledRun measures a node that keeps its index in Redis, and its data in PostgreSQL.
 type scaledRun struct {
 	*bench
-	program peer.RedisProgram
-	db      string
-	redis   *peer.Process
-	nearby  *peer.Nearby
-	results comparison
-	notes   strings.Builder
+	program  peer.RedisProgram
+	postgres *peer.Database
+	db       string
+	redis    *peer.Process
+	nearby   *peer.Nearby
+	results  comparison
+	notes    strings.Builder
 }
 
 func (b *bench) runScaled(ctx context.Context) error {
@@ -61,7 +62,7 @@ func (b *bench) withScaledRun(use func(*scaledRun) error) error {
 		return err
 	}
 	defer postgres.Stop() //nolint:errcheck // Its data is thrown away.
-	return use(&scaledRun{bench: b, program: program, db: postgres.URL("postgres")})
+	return use(&scaledRun{bench: b, program: program, postgres: postgres, db: postgres.URL("postgres")})
 }
 
 // withPlaces runs use with a node that has imported the places into one Redis.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,7 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/peer"
 	"github.com/nearbydb/nearby/internal/testenv"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
 
 // A step is a block of commands, and perhaps one with their output, in which … stands for any text within a line.
@@ -16,14 +22,41 @@ var step = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:```text\n(.*?)```)?")
 
 func TestTheWalkThroughOfTheDirectory(t *testing.T) {
 	t.Parallel()
+	walkThrough(t, "clinic-directory.md")
+}
+
+func TestThePageOnTracking(t *testing.T) {
+	t.Parallel()
+	db := servers.FreshDatabase(t, servers.Postgres.Shared(t))
+	analyst, err := pgx.Connect(t.Context(), db)
+	check(t, err)
+	defer analyst.Close(t.Context())
+	_, err = analyst.Exec(t.Context(), "CREATE EXTENSION postgis")
+	testenv.Need(t, err)
+	server, page := walkThrough(t, "tracking.md", "--db", db)
+
+	check(t, server.Client.DeleteWebhook(t.Context(), "ops")) // Its receiver is the reader's to start.
+	_, err = server.Client.Report(t.Context(), "riders", client.Report{ID: "r1", Position: client.Position{Lon: 121.47, Lat: 31.24}})
+	check(t, err)
+	check(t, server.Stop())
+	var rider string
+	var metres float64
+	check(t, analyst.QueryRow(t.Context(), regexp.MustCompile("(?s)```sql\n(.*?)```").FindStringSubmatch(page)[1]).Scan(&rider, &metres))
+	if rider != "r1" || math.Abs(metres-1108.7) > 0.1 {
+		t.Errorf("PostGIS says that %s went %v m", rider, metres)
+	}
+}
+
+// walkThrough runs the commands of a page, of which the first starts the server.
+func walkThrough(t *testing.T, name string, flags ...string) (_ *peer.Nearby, page string) {
 	for _, program := range []string{"bash", "curl", "openssl"} {
 		_, err := exec.LookPath(program)
 		testenv.Need(t, err)
 	}
-	page, err := os.ReadFile("../../docs/clinic-directory.md")
+	text, err := os.ReadFile("../../docs/" + name)
 	check(t, err)
-	steps, bin := step.FindAllStringSubmatch(string(page), -1), t.TempDir()
-	server := serve(t, t.TempDir(), strings.Fields(strings.TrimPrefix(steps[0][1], "nearby serve"))...)
+	steps, bin := step.FindAllStringSubmatch(string(text), -1), t.TempDir()
+	server := serve(t, t.TempDir(), append(strings.Fields(strings.TrimPrefix(steps[0][1], "nearby serve")), flags...)...)
 	self, err := os.Executable()
 	check(t, err)
 	check(t, os.Symlink(self, filepath.Join(bin, "nearby")))
@@ -46,4 +79,5 @@ func TestTheWalkThroughOfTheDirectory(t *testing.T) {
 			t.Errorf("%sprinted\n%sand the page has\n%s", commands, got, want)
 		}
 	}
+	return server, string(text)
 }
