@@ -26,6 +26,7 @@ type bench struct {
 	Places   int           `default:"1000000" help:"The number of places."`
 	Runs     int           `default:"3" help:"The runs of each workload, of which the median counts."`
 	Duration time.Duration `default:"3s" help:"The length of one run."`
+	Hold     time.Duration `default:"1m" help:"How long the fleet's reports are kept up."`
 	Redis    string        `default:"redis-server" help:"The peer for Redis's protocol. It may be valkey-server."`
 	Only     []string      `placeholder:"NAME" help:"Run only these parts (http, words, login, resp, index, scaled, tracking), or workloads (dense), or both (http/dense)."`
 

@@ -17,7 +17,6 @@ import (
 const (
 	reportsPerSecond, reportBatch = 20_000, 200
 	searchesPerSecond             = 200
-	holdTime                      = time.Minute
 	roundTime                     = time.Second * riders / reportsPerSecond
 )
 
@@ -85,7 +84,7 @@ func (t *trackingRun) cpuOfARound(ctx context.Context, collection string) (float
 	return float64((after - before).Microseconds()) / riders, cmp.Or(beforeErr, err, lagErr, afterErr)
 }
 
-// held is what a minute of reports and searches has shown.
+// held is what a long run of reports and searches has shown.
 type held struct {
 	reports, events float64         // a second
 	lags, searches  []time.Duration // sorted
@@ -133,12 +132,13 @@ func (t *trackingRun) hold(ctx context.Context) (h held, _ error) {
 	})
 	group.Go(func() (err error) {
 		defer done()
+		rounds := max(int(t.Hold/roundTime)/len(h.resident), 1)
 		for i := 0; i < len(h.resident) && err == nil; i++ {
-			if err = t.report(ctx, fenced, int(holdTime/roundTime)/len(h.resident)); err == nil {
+			if err = t.report(ctx, fenced, rounds); err == nil {
 				h.resident[i], err = residentBytes(t.nearby.PID())
 			}
 		}
-		h.reports = reportsPerSecond * holdTime.Seconds() / time.Since(start).Seconds()
+		h.reports = float64(len(h.resident)*rounds*riders) / time.Since(start).Seconds()
 		return err
 	})
 	err = group.Wait()

@@ -96,7 +96,7 @@ func (t *trackingRun) measure(ctx context.Context, name string, results *compari
 		return err
 	}
 
-	progress("a minute of reports and searches")
+	progress("reports and searches")
 	h, err := t.hold(ctx)
 	if err != nil {
 		return err

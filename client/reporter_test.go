@@ -29,14 +29,15 @@ func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
 	if len(s.statuses) > 0 {
 		status, s.statuses = s.statuses[0], s.statuses[1:]
 	}
-	if status == 0 {
+	switch status {
+	case 0:
 		return nil, errors.New("no answer")
-	} else if status == http.StatusOK {
-		batch := fmt.Sprint(time.Since(s.start), ":")
+	case http.StatusOK:
+		batch := fmt.Append(nil, time.Since(s.start), ":")
 		for _, p := range body.Positions {
-			batch += fmt.Sprint(" ", p.ID, "@", p.At.Sub(s.start))
+			batch = fmt.Append(batch, " ", p.ID, "@", p.At.Sub(s.start))
 		}
-		s.taken = append(s.taken, batch)
+		s.taken = append(s.taken, string(batch))
 	}
 	return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader("{}"))}, err
 }

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -37,9 +38,9 @@ type serveCommand struct {
 	TLSCert     string `group:"Access" placeholder:"FILE" help:"A certificate chain in PEM. With it, both ports speak only TLS."`
 	TLSKey      string `group:"Access" placeholder:"FILE" help:"The certificate's private key."`
 
-	Archive        string         `group:"Tracking" placeholder:"DIR" help:"A folder to which trails are written before they are pruned, as gzipped NDJSON."`
-	EventRetention retention      `group:"Tracking" default:"7d" help:"How long events are kept."`
-	WebhookAllow   []netip.Prefix `group:"Tracking" placeholder:"CIDR" help:"Private or loopback addresses that webhooks may reach, such as 10.0.0.0/8."`
+	Archive        string    `group:"Tracking" placeholder:"DIR" help:"A folder to which trails are written before they are pruned, as gzipped NDJSON."`
+	EventRetention retention `group:"Tracking" default:"7d" help:"How long events are kept."`
+	WebhookAllow   networks  `group:"Tracking" placeholder:"CIDR" help:"Private or loopback addresses that webhooks may reach, such as 10.0.0.0/8."`
 
 	DB              string `group:"Scaling out" placeholder:"URL" help:"A postgres:// or mysql:// database, in place of the data folder."`
 	Redis           string `group:"Scaling out" placeholder:"URL" help:"A redis:// or rediss:// server or cluster that holds the index, for any number of nodes."`
@@ -56,6 +57,20 @@ func (r *retention) UnmarshalText(text []byte) error {
 		return errors.New("it must be above zero")
 	}
 	return err
+}
+
+// networks is a list of them, separated by commas.
+type networks []netip.Prefix
+
+func (n *networks) UnmarshalText(text []byte) error {
+	for name := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == ',' || r == ' ' }) {
+		prefix, err := netip.ParsePrefix(name)
+		if err != nil {
+			return fmt.Errorf("%q is not a network: write it as 10.0.0.0/8, or one address as 10.1.2.3/32", name)
+		}
+		*n = append(*n, prefix)
+	}
+	return nil
 }
 
 type byteSize int64

@@ -88,13 +88,14 @@ func (r *tokenReader) read(ctx context.Context, token string) (user string, unti
 		}
 		return r.keySet.KeyfuncCtx(ctx)(t)
 	})
-	if errors.Is(err, jwt.ErrTokenUnverifiable) { // The library's reason may name the address of the keys.
+	switch {
+	case errors.Is(err, jwt.ErrTokenUnverifiable): // The library's reason may name the address of the keys.
 		err = errors.New("its algorithm or its signing key is unknown")
-	} else if errors.Is(err, jwt.ErrTokenMalformed) {
+	case errors.Is(err, jwt.ErrTokenMalformed):
 		err = errors.New("it must be a JWT whose sub is text, and whose exp is a number")
-	} else if err == nil && !r.now().Before(claims.ExpiresAt.Time) {
+	case err == nil && !r.now().Before(claims.ExpiresAt.Time):
 		err = jwt.ErrTokenExpired
-	} else if err == nil {
+	case err == nil:
 		err = model.CheckName("sub", claims.Subject)
 	}
 	if err != nil {

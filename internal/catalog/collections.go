@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
@@ -62,10 +61,8 @@ func queryCollections(ctx context.Context, q store.Querier, clauses string, args
 	const query = "SELECT id, name, kind, fleeting, ends, parent_id, public, expire_after, purge_after, history, min_move, min_interval FROM collections "
 	err = q.Each(ctx, query+clauses, args, func(row *sql.Rows) error {
 		var c model.Collection
-		err := row.Scan(&c.ID, &c.Name, &c.Kind, &c.Fleeting, &c.Ends, &c.Parent, &c.Public, &c.ExpireAfter, &c.PurgeAfter, &c.History, &c.MinMove, &c.MinInterval)
-		for _, stored := range [...]*time.Duration{&c.ExpireAfter, &c.PurgeAfter, &c.History, &c.MinInterval} {
-			*stored *= time.Millisecond
-		}
+		err := row.Scan(&c.ID, &c.Name, &c.Kind, &c.Fleeting, &c.Ends, &c.Parent, &c.Public,
+			(*store.Milliseconds)(&c.ExpireAfter), (*store.Milliseconds)(&c.PurgeAfter), (*store.Milliseconds)(&c.History), &c.MinMove, (*store.Milliseconds)(&c.MinInterval))
 		found = append(found, c)
 		return err
 	})

@@ -23,7 +23,7 @@ type Notes struct {
 type Step struct {
 	*index.Fix
 	*Notes
-	// Reminder says that the notes are due, and that the fix has only an id and the present time.
+	// Reminder says that the notes are due, and that the fix has the last position and the present time.
 	Reminder bool
 }
 
@@ -116,12 +116,14 @@ func (w *write) release(ctx context.Context, collection model.Collection) error 
 	return cmp.Or(err, w.revisit(ctx, collection, tracks, false))
 }
 
-// revisit shows the watcher a step without a position for each track, and stores only what that does to its notes.
+// revisit shows the watcher a reminder or else a removal for each track, and stores only what that does to its notes.
 func (w *write) revisit(ctx context.Context, collection model.Collection, tracks []*track, reminder bool) error {
 	slices.SortFunc(tracks, func(a, b *track) int { return cmp.Compare(a.ID, b.ID) })
 	steps := make([]Step, len(tracks))
 	for i, t := range tracks {
-		steps[i], t.changed = Step{&index.Fix{ID: t.ID, At: w.instant()}, &t.Notes, reminder}, true
+		if steps[i], t.changed = (Step{&index.Fix{ID: t.ID, At: w.instant()}, &t.Notes, reminder}), true; reminder {
+			steps[i].Position = t.Position
+		}
 	}
 	return cmp.Or(w.watch(ctx, collection, steps), writeTracks(ctx, w.tx, collection, tracks, true))
 }

@@ -28,7 +28,7 @@ var types = []string{string(FenceEnter), string(FenceExit), string(FenceDwell), 
 // ParseType reads the name of a type.
 func ParseType(s string) (Type, error) {
 	if !slices.Contains(types, s) {
-		return "", model.Invalid.Errorf("", "%.40q is not a type of event: use %s", s, strings.Join(types, ", "))
+		return "", model.Invalid.Errorf("", "%.40q is not a type of event: use one of %s", s, strings.Join(types, ", "))
 	}
 	return Type(s), nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/events"
-	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 )
@@ -73,13 +72,15 @@ func (c *Crossings) Take(step *catalog.Step) {
 		if first := c.firstDwell(); first != 0 {
 			lag = max(step.Due-first, 0)
 		}
+		c.exit(step, at-lag) // from a fence that has been moved away
 		c.dwell(step, at-lag)
 	case step.Position.Set:
 		if at.Add(promptness) < c.now {
 			lag = c.now - at
 		}
 		c.dwell(step, at)
-		c.move(step, step.Position.Value)
+		c.exit(step, at)
+		c.enter(step)
 	case step.Kind == index.Expiry:
 		c.leaveAll(step, ExpiredAt(c.collection, step.Fix, c.now), "expired")
 	default:
@@ -137,19 +138,23 @@ func (c *Crossings) dwell(step *catalog.Step, by model.Instant) {
 	}
 }
 
-// move adds the exits of a report, and then its enters.
-func (c *Crossings) move(step *catalog.Step, to geo.Point) {
+// exit adds the exits from the fences that a step's position is too far from.
+func (c *Crossings) exit(step *catalog.Step, at model.Instant) {
 	c.stays = slices.DeleteFunc(c.stays, func(s stay) bool {
-		left := !s.fence.nears(to, s.fence.ExitMargin)
+		left := !s.fence.nears(step.Position.Value, s.fence.ExitMargin)
 		if left {
-			c.add(events.FenceExit, step, s.fence, step.At).Position = step.Position
+			c.add(events.FenceExit, step, s.fence, at).Position = step.Position
 		}
 		return left
 	})
+}
+
+// enter adds the enters of a report.
+func (c *Crossings) enter(step *catalog.Step) {
 	if c.atlas == nil {
 		return
 	}
-	c.found = c.atlas.appendContaining(c.found[:0], to)
+	c.found = c.atlas.appendContaining(c.found[:0], step.Position.Value)
 	slices.SortFunc(c.found, byID)
 	for _, f := range c.found {
 		if at, inside := slices.BinarySearchFunc(c.stays, f, func(s stay, f *Fence) int { return byID(s.fence, f) }); !inside {

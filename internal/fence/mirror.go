@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/nearbydb/nearby/internal/store"
 )
@@ -106,8 +105,7 @@ func queryFences(ctx context.Context, q store.Querier, where string, args ...any
 	err = q.Each(ctx, "SELECT id, version, number, collection, exit_margin, dwell, shape FROM nearby_fences WHERE "+where, args, func(row *sql.Rows) error {
 		var shape sql.RawBytes
 		f := &Fence{}
-		err := row.Scan(&f.ID, &f.version, &f.number, &f.Collection, &f.ExitMargin, &f.Dwell, &shape)
-		f.Dwell *= time.Millisecond
+		err := row.Scan(&f.ID, &f.version, &f.number, &f.Collection, &f.ExitMargin, (*store.Milliseconds)(&f.Dwell), &shape)
 		fences, shapes = append(fences, f), append(shapes, string(shape))
 		return err
 	})

@@ -57,9 +57,12 @@ func (d *decoder) report(crs geo.CRS) (p tracking.Position) {
 		case name == "at" && kind == '"':
 			p.At.Value, err = parseTime(d.text())
 			p.At.Set = true
-		case name == "id" || name == "at" || kind != '0':
+		case name == "id" || name == "at":
 			d.raw()
-			err = model.Invalid.Errorf("", "id and at must be text, in quotes, and the others numbers")
+			err = model.Invalid.Errorf("", "must be text, in quotes")
+		case kind != '0':
+			d.raw()
+			err = model.Invalid.Errorf("", "must be a number, without quotes")
 		case name == "alt":
 			p.Alt.Value, err = parseAltitude(d.literal("0", "a number"))
 			p.Alt.Set = true

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 )
 
 // DB is an open database. Reads run in parallel, and see every write that has returned.
@@ -56,4 +57,15 @@ func Counters(ctx context.Context, q Querier) (map[string]uint64, error) {
 		values[name] = value
 		return err
 	})
+}
+
+// Milliseconds scans a number of them into a duration.
+type Milliseconds time.Duration
+
+// Scan implements sql.Scanner.
+func (m *Milliseconds) Scan(cell any) error {
+	var n sql.NullInt64
+	err := n.Scan(cell)
+	*m = Milliseconds(time.Duration(n.Int64) * time.Millisecond)
+	return err
 }

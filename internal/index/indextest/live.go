@@ -54,7 +54,7 @@ func (m *mirror) stir(w *World, n, ids int, removals float64) error {
 			r.If = index.Always
 		case w.chance(0.1):
 			r.If, r.Kind = index.IfSilent, pick(w, index.Expiry, index.Expiry, index.Current)
-		case w.chance(0.1):
+		case w.chance(0.12):
 			r.Position, r.Height = model.Some(w.Point()), model.Height(w.IntN(300_000)-1000)
 		case was.Set && w.chance(0.5): // a step, as riders take
 			r.Position = model.Some(w.around(was.Value.Degrees(), 1e-4).Point())
