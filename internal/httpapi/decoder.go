@@ -211,12 +211,12 @@ func (d *decoder) finish() error {
 	return d.err
 }
 
-// setting reads text as parse does, or null as a default.
+// setting reads a distance or a duration as parse does, or null as a default.
 func setting[T any](d *decoder, parse func(string) (T, error), otherwise T) T {
 	if d.null() {
 		return otherwise
 	}
-	value, err := parse(d.text())
+	value, err := parse(d.literal(`"`, `a number with its unit, in quotes, such as "100m" or "60s"`))
 	d.check(err)
 	return value
 }

@@ -60,7 +60,7 @@ func TestCheckFindsAndMendsDifferences(t *testing.T) {
 		n.do(n.dial(), "GEOADD", "riders", "1", "1", "r", "2", "2", "rr")
 		n.restart() // so that nothing is on its way
 		n.tamper("DELETE FROM changes", "UPDATE positions SET lon = 5 WHERE length(id) = 1",
-			"INSERT INTO positions SELECT collection_id, i.id, 0, 0, 0 FROM (SELECT collection_id FROM positions LIMIT 1) p, (SELECT id FROM items WHERE length(id) = 3) i",
+			"INSERT INTO positions (collection_id, id, lon, lat, at) SELECT collection_id, i.id, 0, 0, 0 FROM (SELECT collection_id FROM positions LIMIT 1) p, (SELECT id FROM items WHERE length(id) = 3) i",
 			"DELETE FROM items WHERE length(id) = 1")
 		riders := client.Checked{Name: "riders", Items: 3, Differences: 2, Examples: []client.Difference{
 			{ID: "r", Problem: "different in the index"}, {ID: "sss", Problem: "missing from the index"},
