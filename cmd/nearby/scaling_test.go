@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -27,10 +28,17 @@ func TestAFolderIsCopiedWithAllItsData(t *testing.T) {
 			embedded, copyArgs := serve(t, dir, "--demo"), []string{"copy", "--data", filepath.Join(dir, "data", "demo"), "--db", db}
 			_, err := embedded.Client.Put(t.Context(), "clinics", client.Item{ID: "A ", Data: []byte(`{"phone":"1"}`)})
 			check(t, err)
+			_, err = embedded.Client.PutCollection(t.Context(), "riders", client.Settings{Kind: "live", History: "1d"})
+			check(t, err)
+			check(t, embedded.Client.PutFence(t.Context(), client.Fence{ID: "town", Collection: "riders", Position: &middle, Radius: "50km"}))
 			check(t, (&peer.Process{Addr: embedded.RESPAddr}).Tell("GEOADD", "riders", "121.47", "31.23", "r1"))
+			await(t, "the report is stored", func() bool { return len(readLog(t, embedded)) == 1 })
 			type contents struct {
 				client.Result
-				Item client.Item
+				Item   client.Item
+				Trail  client.Trail
+				Fences []client.Fence
+				Events []client.Event
 			}
 			read := func(node *peer.Nearby) (all contents) {
 				all.Result, err = node.Client.Search(t.Context(), client.Search{
@@ -40,6 +48,11 @@ func TestAFolderIsCopiedWithAllItsData(t *testing.T) {
 				check(t, err)
 				all.Item, err = node.Client.Get(t.Context(), "clinics", "A ")
 				check(t, err)
+				all.Trail, err = node.Client.Trail(t.Context(), "riders", "r1", time.Time{}, time.Time{})
+				check(t, err)
+				all.Fences, _, err = node.Client.Fences(t.Context(), &middle, client.Page{})
+				check(t, err)
+				all.Events = readLog(t, node)
 				return all
 			}
 			want := read(embedded)
