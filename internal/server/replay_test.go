@@ -1,11 +1,8 @@
 package server_test
 
 import (
-	"compress/gzip"
-	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -27,20 +24,7 @@ type plainFence struct {
 
 // readBusDay returns the reports in the order of the ten minutes that they fall in, and at random within those. So many are late.
 func readBusDay(t *testing.T, random *rand.Rand) (reports []client.Report) {
-	file, err := os.Open(testenv.DataFile(t, "trips/austin_bus_2017-04-18.csv.gz"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	text, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	rows, err := csv.NewReader(text).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, row := range rows[1:] {
+	for _, row := range readGzippedCSV(t, testenv.DataFile(t, "trips/austin_bus_2017-04-18.csv.gz"))[1:] {
 		at, _ := time.Parse(time.RFC3339, row[1])
 		lat, _ := strconv.ParseFloat(row[5], 64)
 		lon, _ := strconv.ParseFloat(row[6], 64)

@@ -16,19 +16,31 @@ import (
 	"github.com/nearbydb/nearby/internal/testenv"
 )
 
+func readGzippedCSV(t *testing.T, path string) [][]string {
+	t.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	text, err := gzip.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, err := csv.NewReader(text).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows
+}
+
 func TestTheDentistsNearestToTaipeiMainStation(t *testing.T) {
 	path, station := testenv.DataFile(t, "places/taiwan_nhi_clinics.csv.gz"), geo.LonLat{Lon: 121.517, Lat: 25.0478}
 	if testing.Short() {
 		t.Skip("skipped: it imports a real file")
 	}
 	onEachBackEnd(t, func(t *testing.T, n *node) {
-		file, err := os.Open(path)
-		n.check(err)
-		defer file.Close()
-		text, err := gzip.NewReader(file)
-		n.check(err)
-		rows, err := csv.NewReader(text).ReadAll()
-		n.check(err)
+		rows := readGzippedCSV(t, path)
 		distance := func(row []string) geo.Meters {
 			lon, _ := strconv.ParseFloat(row[len(row)-2], 64)
 			lat, _ := strconv.ParseFloat(row[len(row)-1], 64)
