@@ -10,13 +10,15 @@ import (
 // Event is something that has happened to an item. A webhook's request has one as its body.
 type Event struct {
 	ID uint64 `json:"id"`
-	// Type is "fence.enter", "fence.exit", "fence.dwell" or "item.expired".
+	// Type is "fence.enter", "fence.exit", "fence.dwell", "item.expired", or "job." and a job's new state.
 	Type       string    `json:"type"`
 	At         time.Time `json:"at"`
 	Collection string    `json:"collection"`
-	Item       string    `json:"item"`
-	Fence      string    `json:"fence,omitempty"`
-	// Reason is "expired" or "deleted" for an exit that no report caused.
+	// Item is, for a job, its rider or the one that it has just lost.
+	Item  string `json:"item"`
+	Job   string `json:"job,omitempty"`
+	Fence string `json:"fence,omitempty"`
+	// Reason is "expired" or "deleted" for an exit that no report caused. For a job that has lost its rider, it is "declined", "timeout" or "deleted".
 	Reason string `json:"reason,omitempty"`
 	// Position is that of the report that caused it, if one did.
 	*Position
@@ -26,6 +28,7 @@ type Event struct {
 type EventQuery struct {
 	Types            []string
 	Collection, Item string
+	Job              string
 	Page
 }
 
@@ -39,7 +42,7 @@ type EventPage struct {
 
 // Events returns a page of the events, the oldest first.
 func (c *Client) Events(ctx context.Context, q EventQuery) (EventPage, error) {
-	query := q.query("collection", q.Collection, "item", q.Item)
+	query := q.query("collection", q.Collection, "item", q.Item, "job", q.Job)
 	query["type"] = q.Types
 	page, _, err := call[EventPage](ctx, c, request{method: http.MethodGet, path: "/v1/events", query: query})
 	return page, err

@@ -88,6 +88,8 @@ type Settings struct {
 	History            string `json:"history,omitempty"`
 	HistoryMinMove     string `json:"history_min_move,omitempty"`
 	HistoryMinInterval string `json:"history_min_interval,omitempty"`
+	// Dispatch makes a live collection a fleet. It needs ExpireAfter.
+	Dispatch *Dispatch `json:"dispatch,omitempty"`
 }
 
 // PutCollection makes a collection, or changes its settings.

@@ -19,6 +19,7 @@ type commands struct {
 	Keys    keysCommand    `cmd:"" help:"Make, list and revoke API keys."`
 	Check   checkCommand   `cmd:"" help:"Compare the index with the database."`
 	Copy    copyCommand    `cmd:"" help:"Copy a data folder to PostgreSQL or MySQL."`
+	Replay  replayCommand  `cmd:"" help:"Compare the rules of dispatch on a file of past orders."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -38,9 +38,10 @@ type serveCommand struct {
 	TLSCert     string `group:"Access" placeholder:"FILE" help:"A certificate chain in PEM. With it, both ports speak only TLS."`
 	TLSKey      string `group:"Access" placeholder:"FILE" help:"The certificate's private key."`
 
-	Archive        string    `group:"Tracking" placeholder:"DIR" help:"A folder to which trails are written before they are pruned, as gzipped NDJSON."`
-	EventRetention retention `group:"Tracking" default:"7d" help:"How long events are kept."`
-	WebhookAllow   networks  `group:"Tracking" placeholder:"CIDR" help:"Private or loopback addresses that webhooks may reach, such as 10.0.0.0/8."`
+	Archive        string   `group:"Tracking" placeholder:"DIR" help:"A folder to which trails are written before they are pruned, as gzipped NDJSON."`
+	EventRetention span     `group:"Tracking" default:"7d" help:"How long events are kept."`
+	JobRetention   span     `group:"Tracking" default:"90d" help:"How long jobs are kept once they are over."`
+	WebhookAllow   networks `group:"Tracking" placeholder:"CIDR" help:"Private or loopback addresses that webhooks may reach, such as 10.0.0.0/8."`
 
 	DB              string `group:"Scaling out" placeholder:"URL" help:"A postgres:// or mysql:// database, in place of the data folder."`
 	Redis           string `group:"Scaling out" placeholder:"URL" help:"A redis:// or rediss:// server or cluster that holds the index, for any number of nodes."`
@@ -49,12 +50,12 @@ type serveCommand struct {
 	RedisCA         string `group:"Scaling out" placeholder:"FILE" help:"The certificates to trust for rediss://, in place of the system's."`
 }
 
-type retention time.Duration
+type span time.Duration
 
-func (r *retention) UnmarshalText(text []byte) error {
+func (s *span) UnmarshalText(text []byte) error {
 	d, err := model.ParseDuration(string(text))
-	if *r = retention(d); err == nil && d == 0 {
-		return errors.New("it must be above zero")
+	if *s = span(d); err == nil && d < time.Millisecond {
+		return errors.New("it must be at least 1ms")
 	}
 	return err
 }
@@ -94,7 +95,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxImportBytes: int64(c.MaxImport),
 		Files: c.Files, Demo: c.Demo, Version: version(), Log: log,
 		DB: c.DB, Redis: redisclient.Config{URL: c.Redis, CAFile: c.RedisCA, Prefix: c.RedisPrefix}, RedisPartitions: c.RedisPartitions,
-		Archive: c.Archive, Events: events.Config{Retention: time.Duration(c.EventRetention), Allowed: c.WebhookAllow},
+		Archive: c.Archive, JobRetention: time.Duration(c.JobRetention), Events: events.Config{Retention: time.Duration(c.EventRetention), Allowed: c.WebhookAllow},
 		Access: access.Config{
 			AdminKey: c.AdminKey, RateLimit: c.RateLimit,
 			Tokens: access.TokenConfig{Secret: c.JWTSecret, JWKSURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience},

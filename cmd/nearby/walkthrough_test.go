@@ -25,6 +25,11 @@ func TestTheWalkThroughOfTheDirectory(t *testing.T) {
 	walkThrough(t, "clinic-directory.md")
 }
 
+func TestTheWalkThroughOfDelivery(t *testing.T) {
+	t.Parallel()
+	walkThrough(t, "delivery.md")
+}
+
 func TestThePageOnTracking(t *testing.T) {
 	t.Parallel()
 	db := servers.FreshDatabase(t, servers.Postgres.Shared(t))

@@ -24,10 +24,10 @@ type Action uint8
 // The actions.
 const (
 	Administer Action = iota // keys, grants, collections' settings, and the server itself
-	Write                    // items, positions, reviews, bookings and fences
+	Write                    // items, positions, reviews, bookings, fences and jobs
 	Read                     // whole collections
 	Browse                   // as far as the caller's Sight reaches
-	Manage                   // a booking or an item's position, as far as the caller's role or grants reach
+	Manage                   // a booking, an item's position or its jobs, as far as the caller's role or grants reach
 	Follow                   // change a user's follows
 )
 

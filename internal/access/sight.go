@@ -134,15 +134,27 @@ func NotGranted(role GrantRole, id string) error {
 func (s *Sight) SeesRecordsOf(ctx context.Context, collection model.CollectionID, name, id string) (bool, error) {
 	if s.role != EndUser {
 		return s.Covers(name), nil
-	} else if _, err := s.Grants(ctx); err != nil {
-		return false, err
+	}
+	return s.HasGrant(ctx, collection, id, Viewer)
+}
+
+// HasGrant reports whether an end user's grants, of a role or a higher one, cover an item, which may be gone.
+func (s *Sight) HasGrant(ctx context.Context, collection model.CollectionID, id string, role GrantRole) (bool, error) {
+	ids, whole, err := s.Members(ctx, collection, role)
+	_, found := slices.BinarySearch(ids, id)
+	return err == nil && (whole || found), err
+}
+
+// Members returns the ids, in order, of the items that such grants cover, unless they cover the whole collection.
+func (s *Sight) Members(ctx context.Context, collection model.CollectionID, role GrantRole) (ids []string, whole bool, _ error) {
+	if _, err := s.Grants(ctx); err != nil {
+		return nil, false, err
 	}
 	current := s.guard.catalog.ByID(collection)
-	p, err := s.partOf(ctx, current, Viewer)
+	p, err := s.partOf(ctx, current, role)
 	if err != nil || p.whole {
-		return err == nil, err
+		return nil, err == nil, err
 	}
-	ids, err := s.membersOf(ctx, p, current)
-	_, found := slices.BinarySearch(ids, id)
-	return found, err
+	ids, err = s.membersOf(ctx, p, current)
+	return ids, false, err
 }

@@ -32,6 +32,7 @@ type Catalog struct {
 
 	dependents []Dependent
 	watcher    Watcher
+	disband    Disband
 
 	identity string // of the database, if it is remote
 	registry *registry

@@ -123,6 +123,11 @@ func (c *Catalog) dropIf(ctx context.Context, collections []model.Collection, st
 
 // drop removes a collection's own row, and leaves an entry in the change log for the rest.
 func (w *write) drop(ctx context.Context, collection model.Collection) error {
+	if collection.IsFleet() {
+		if err := w.disband(ctx, Tx{w.tx, w}, collection, true); err != nil {
+			return err
+		}
+	}
 	if err := w.release(ctx, collection); err != nil {
 		return err
 	} else if err := w.cutOff(ctx, collection); err != nil {

@@ -57,6 +57,12 @@ func (t Tx) Collection(ctx context.Context, id model.CollectionID) (model.Collec
 	return append(found, model.Collection{})[0], err
 }
 
+// Named returns the collection of a name.
+func (t Tx) Named(ctx context.Context, name string) (model.Collection, error) {
+	err := t.w.open(ctx, name)
+	return t.w.collection, err
+}
+
 // Ensure returns the collection of a name. If there is none, it makes one of the given kind. A transaction can make only one.
 func (t Tx) Ensure(ctx context.Context, name string, kind model.Kind) (model.Collection, error) {
 	err := t.w.openOrCreate(ctx, name, kind)

@@ -18,6 +18,8 @@ type Settings struct {
 
 	ExpireAfter, PurgeAfter, History, MinInterval model.Optional[time.Duration]
 	MinMove                                       model.Optional[geo.Meters]
+
+	Dispatch model.Optional[DispatchSettings]
 }
 
 // PutCollection makes a collection or changes its settings, and reports whether it is new.
@@ -30,6 +32,9 @@ func (c *Catalog) PutCollection(ctx context.Context, name string, settings Setti
 		changed, err := w.apply(ctx, settings)
 		if err == nil && (changed.Fleeting != w.collection.Fleeting || changed.Tracking != w.collection.Tracking) {
 			_, _, err = w.storeFeed(ctx) // The reports so far go by the old settings.
+		}
+		if err == nil {
+			err = w.changeFleet(ctx, changed)
 		}
 		if wasFleeting = w.collection.Fleeting; err == nil && changed.Fleeting && !wasFleeting {
 			err = w.tx.Exec(ctx, "DELETE FROM positions WHERE collection_id = ?", changed.ID)
@@ -57,7 +62,13 @@ func (w *write) apply(ctx context.Context, s Settings) (c model.Collection, err 
 		ExpireAfter: s.ExpireAfter.Or(c.ExpireAfter), PurgeAfter: s.PurgeAfter.Or(c.PurgeAfter),
 		History: s.History.Or(c.History), MinMove: s.MinMove.Or(c.MinMove), MinInterval: s.MinInterval.Or(c.MinInterval),
 	}
-	if err := w.checkTracking(ctx, c); err != nil || !s.Parent.Set {
+	if s.Dispatch.Set {
+		c.Dispatch = s.Dispatch.Value.over(c.Dispatch)
+	}
+	if c.IsFleet() {
+		c.Ends = 0 // Only Redis's EXPIRE sets that, which never touches a fleet.
+	}
+	if err := cmp.Or(checkFleet(c), w.checkTracking(ctx, c)); err != nil || !s.Parent.Set {
 		return c, err
 	}
 	if c.Parent, err = w.findParent(ctx, s.Parent.Value); err != nil || c.Parent == w.collection.Parent {

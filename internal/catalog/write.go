@@ -67,6 +67,9 @@ func (w *write) save(ctx context.Context, edits []edit) error {
 		if e := &edits[i]; !e.deleted {
 			e.Attrs = e.Attrs.WithTotals(e.old.Attrs.Totals())
 		}
+		if e := &edits[i]; !e.deleted && w.collection.IsFleet() {
+			e.Attrs = e.Attrs.WithJobs(e.old.Attrs.Jobs())
+		}
 	}
 	if err := joinParents(ctx, w.tx, w.collection, edits, w.blame); err != nil {
 		return err

@@ -35,6 +35,14 @@ func (d *delivery) item() string { return d.place[:itemBytes] }
 
 func (d *delivery) event() uint64 { return binary.BigEndian.Uint64([]byte(d.place[itemBytes:])) }
 
+// subject names the item or the job whose events must arrive in order. Here a job counts as an item.
+func (e *Event) subject() []byte {
+	if e.Job != "" {
+		return model.AppendString(nil, e.Job)
+	}
+	return model.AppendString(model.AppendString(nil, e.Collection), e.Item)
+}
+
 func enqueue(ctx context.Context, tx *store.Tx, events []Event, now model.Instant) error {
 	hooks, err := readWebhooks(ctx, tx)
 	var cells store.Args
@@ -45,7 +53,7 @@ func enqueue(ctx context.Context, tx *store.Tx, events []Event, now model.Instan
 			if len(h.Types) > 0 && !slices.Contains(h.Types, e.Type) {
 				continue
 			} else if body == nil {
-				hash := sha256.Sum256(model.AppendString(model.AppendString(nil, e.Collection), e.Item))
+				hash := sha256.Sum256(e.subject())
 				place = binary.BigEndian.AppendUint64(hash[:itemBytes], e.ID)
 				body, err = json.Marshal(e.Document(geo.WGS84), jsontext.AllowInvalidUTF8(true))
 			}

@@ -23,7 +23,16 @@ const (
 	ItemExpired Type = "item.expired"
 )
 
-var types = []string{string(FenceEnter), string(FenceExit), string(FenceDwell), string(ItemExpired)}
+// OfJob returns the type of the event that a job has come to a state.
+func OfJob(state model.JobState) Type { return "job." + Type(state) }
+
+var types = func() []string {
+	names := []string{string(FenceEnter), string(FenceExit), string(FenceDwell), string(ItemExpired)}
+	for _, state := range model.JobStates {
+		names = append(names, string(OfJob(state)))
+	}
+	return names
+}()
 
 // ParseType reads the name of a type.
 func ParseType(s string) (Type, error) {
@@ -33,18 +42,19 @@ func ParseType(s string) (Type, error) {
 	return Type(s), nil
 }
 
-// Event is something that has happened to an item.
+// Event is something that has happened to an item, or to a job.
 type Event struct {
 	ID           uint64
 	Type         Type
 	At           model.Instant
 	CollectionID model.CollectionID
 	Collection   string
-	Item         string
+	Item         string // of a job, its rider, if it has or had one
+	Job          string
 
 	// The details are packed in this order, with the position only if there is one.
 	Fence    string
-	Reason   string                    // of an exit that no report caused
+	Reason   string                    // of an exit that no report caused, or of a job's losing its rider
 	Position model.Optional[geo.Point] // of the report that caused it
 }
 
@@ -68,16 +78,17 @@ type Document struct {
 	Type       Type      `json:"type"`
 	At         time.Time `json:"at" doc:"When it happened, by the times of the item's reports."`
 	Collection string    `json:"collection"`
-	Item       string    `json:"item"`
+	Item       string    `json:"item,omitempty" doc:"For a job, its rider, or the one that it has just lost."`
+	Job        string    `json:"job,omitempty"`
 	Fence      string    `json:"fence,omitempty"`
-	Reason     string    `json:"reason,omitempty" enum:"expired,deleted" doc:"Of an exit that no report caused."`
+	Reason     string    `json:"reason,omitempty" enum:"expired,deleted,declined,timeout" doc:"Of an exit that no report caused, or of a job that has lost its rider or its fleet."`
 	Lon        *float64  `json:"lon,omitempty" doc:"Of the report that caused it."`
 	Lat        *float64  `json:"lat,omitempty"`
 }
 
 // Document returns e with its position in a system.
 func (e *Event) Document(crs geo.CRS) Document {
-	d := Document{ID: e.ID, Type: e.Type, At: e.At.Time(), Collection: e.Collection, Item: e.Item, Fence: e.Fence, Reason: e.Reason}
+	d := Document{ID: e.ID, Type: e.Type, At: e.At.Time(), Collection: e.Collection, Item: e.Item, Job: e.Job, Fence: e.Fence, Reason: e.Reason}
 	if e.Position.Set {
 		shown := crs.Show(e.Position.Value)
 		d.Lon, d.Lat = &shown.Lon, &shown.Lat

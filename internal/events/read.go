@@ -19,10 +19,10 @@ const mostScanned, mostHidden = 500_000, 50_000
 
 // Query selects events. Parts that are empty select all.
 type Query struct {
-	After            model.Optional[uint64] // an event's id, or Latest; if not set, the page begins with the oldest
-	Types            []Type
-	Collection, Item string
-	Limit            int
+	After                 model.Optional[uint64] // an event's id, or Latest; if not set, the page begins with the oldest
+	Types                 []Type
+	Collection, Item, Job string
+	Limit                 int
 }
 
 // Page is a run of the log.
@@ -81,11 +81,10 @@ func (l *Log) checkRetention(ctx context.Context, after model.Optional[uint64]) 
 // between returns up to limit events that q selects, after one id and up to another.
 func (l *Log) between(ctx context.Context, q *Query, after, end uint64, limit int) (found []Event, _ error) {
 	where, args := "id > ? AND id <= ?", store.Args{after, end}
-	if q.Collection != "" {
-		where, args = where+" AND collection = ?", append(args, []byte(q.Collection))
-	}
-	if q.Item != "" {
-		where, args = where+" AND item = ?", append(args, []byte(q.Item))
+	for _, wanted := range [...]struct{ column, text string }{{"collection", q.Collection}, {"item", q.Item}, {"job", q.Job}} {
+		if wanted.text != "" {
+			where, args = where+" AND "+wanted.column+" = ?", append(args, []byte(wanted.text))
+		}
 	}
 	if len(q.Types) > 0 {
 		where += " AND type IN (?" + strings.Repeat(", ?", len(q.Types)-1) + ")"
@@ -93,11 +92,11 @@ func (l *Log) between(ctx context.Context, q *Query, after, end uint64, limit in
 	for _, t := range q.Types {
 		args = append(args, string(t))
 	}
-	query := "SELECT id, type, at, collection_id, collection, item, details FROM nearby_events WHERE " + where + " ORDER BY id LIMIT ?"
+	query := "SELECT id, type, at, collection_id, collection, item, job, details FROM nearby_events WHERE " + where + " ORDER BY id LIMIT ?"
 	err := l.db.Each(ctx, query, append(args, limit), func(row *sql.Rows) error {
 		var e Event
 		var details model.Unpacker
-		err := row.Scan(&e.ID, &e.Type, &e.At, &e.CollectionID, &e.Collection, &e.Item, &details.Rest)
+		err := row.Scan(&e.ID, &e.Type, &e.At, &e.CollectionID, &e.Collection, &e.Item, &e.Job, &details.Rest)
 		e.readDetails(details)
 		found = append(found, e)
 		return err

@@ -2,6 +2,7 @@
 package httpapi
 
 import (
+	"github.com/nearbydb/nearby/internal/dispatch"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -29,6 +30,7 @@ type Config struct {
 	Tracker   *tracking.Tracker
 	Fences    *fence.Fences
 	Events    *events.Log
+	Jobs      *dispatch.Dispatcher
 	// Stopping is closed when the server stops, which ends the streams of events.
 	Stopping <-chan struct{}
 	Guard    *access.Guard
@@ -70,7 +72,7 @@ func New(config Config) *API {
 	a := &API{Config: config, recent: cache.NewRecent(cacheBytes)}
 	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(),
 		a.reviewRoutes(), a.bookingRoutes(), a.followRoutes(), a.positionRoutes(), a.trailRoutes(), a.fenceRoutes(), a.eventRoutes(), a.webhookRoutes(),
-		a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
+		a.jobRoutes(), a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
 	for i := range a.routes {
 		a.routes[i].segments = strings.Split(a.routes[i].path, "/")
 	}

@@ -22,17 +22,22 @@ type collectionSettings struct {
 
 // Tracking is the settings of a live collection. It is exported only so that the schema generator flattens it.
 type Tracking struct {
-	ExpireAfter string `json:"expire_after,omitempty" doc:"The silence after which an item leaves searches, such as 60s. null for never."`
-	PurgeAfter  string `json:"purge_after,omitempty" doc:"The silence after which it is deleted. null for never."`
-	History     string `json:"history,omitempty" doc:"How long trails are kept, such as 7d. null for none."`
-	MinMove     string `json:"history_min_move,omitempty" doc:"A trail takes a report that is this far from its last point: 50m by default."`
-	MinInterval string `json:"history_min_interval,omitempty" doc:"It also takes one that is this much later: 10s by default."`
+	ExpireAfter string            `json:"expire_after,omitempty" doc:"The silence after which an item leaves searches, such as 60s. null for never."`
+	PurgeAfter  string            `json:"purge_after,omitempty" doc:"The silence after which it is deleted. null for never."`
+	History     string            `json:"history,omitempty" doc:"How long trails are kept, such as 7d. null for none."`
+	MinMove     string            `json:"history_min_move,omitempty" doc:"A trail takes a report that is this far from its last point: 50m by default."`
+	MinInterval string            `json:"history_min_interval,omitempty" doc:"It also takes one that is this much later: 10s by default."`
+	Dispatch    *dispatchSettings `json:"dispatch,omitempty" doc:"It makes the collection a fleet, and needs expire_after. null removes it."`
 }
 
-func presentTracking(t model.Tracking) Tracking {
+func presentTracking(c *model.Collection) Tracking {
+	t := c.Tracking
 	shown := Tracking{ExpireAfter: spanOrNone(t.ExpireAfter), PurgeAfter: spanOrNone(t.PurgeAfter), History: spanOrNone(t.History)}
 	if t.History != 0 || t.MinMove != model.DefaultTracking.MinMove || t.MinInterval != model.DefaultTracking.MinInterval {
 		shown.MinMove, shown.MinInterval = t.MinMove.Text(), model.FormatDuration(t.MinInterval)
+	}
+	if d := c.Dispatch; c.IsFleet() {
+		shown.Dispatch = &dispatchSettings{string(d.Mode), model.FormatDuration(d.Window), model.FormatDuration(d.OfferTimeout), d.AutoAccept, d.Capacity}
 	}
 	return shown
 }
@@ -84,7 +89,7 @@ func (a *API) present(c *call, stored model.Collection) (shown collection, _ err
 	}
 	shown = collection{Name: stored.Name, Kind: string(stored.Kind), Parent: parent.Name, Public: stored.Public}
 	if stored.Kind == model.Live {
-		shown.Persist, shown.Tracking = new(!stored.Fleeting), presentTracking(stored.Tracking)
+		shown.Persist, shown.Tracking = new(!stored.Fleeting), presentTracking(&stored)
 	}
 	shown.Count, err = a.Catalog.Count(c.context(), stored, view.Only)
 	return shown, err
@@ -156,11 +161,13 @@ func (d *decoder) settings() (s catalog.Settings) {
 			s.MinMove = model.Some(setting(d, geo.ParseMeters, model.DefaultTracking.MinMove))
 		case "history_min_interval":
 			s.MinInterval = model.Some(setting(d, parseSpan, model.DefaultTracking.MinInterval))
+		case "dispatch":
+			s.Dispatch = model.Some(d.dispatchSettings())
 		case "name", "count": // so that what GET returns can be sent back
 			d.raw()
 		default:
 			d.unknown("a collection has the settings kind, parent and public, and a live one also persist, expire_after, purge_after, " +
-				"history, history_min_move and history_min_interval")
+				"history, history_min_move, history_min_interval and dispatch")
 		}
 	}
 	return s

@@ -41,6 +41,7 @@ func (a *API) eventRoutes() []route {
 			{name: "type", kind: listParam, doc: "A type of event. Repeat it for several."},
 			{name: "collection", kind: textParam},
 			{name: "item", kind: textParam},
+			{name: "job", kind: textParam},
 			listParams[0], crsParam,
 		},
 		reply: reflect.TypeFor[eventList](), handle: a.listEvents,
@@ -60,7 +61,9 @@ func parseEventCursor(s string) (uint64, error) {
 
 func (c *call) eventQuery() events.Query {
 	p := &c.params
-	q := events.Query{Collection: parsed(p, "collection", parseName).Value, Item: parsed(p, "item", parseName).Value, Limit: p.limit()}
+	q := events.Query{
+		Collection: parsed(p, "collection", parseName).Value, Item: parsed(p, "item", parseName).Value, Job: parsed(p, "job", parseName).Value, Limit: p.limit(),
+	}
 	if p.text("cursor") != "" {
 		q.After = parsed(p, "cursor", parseEventCursor)
 	}

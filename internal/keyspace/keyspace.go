@@ -146,10 +146,13 @@ func (k *Keyspace) expendable(ctx context.Context, key string) (model.Collection
 }
 
 func checkExpendable(c model.Collection) error {
-	if c.Kind == model.Live {
+	what := "a places collection"
+	if c.IsFleet() {
+		what = "a fleet"
+	} else if c.Kind == model.Live {
 		return nil
 	}
-	return model.Conflict.Errorf("", "%.80q is a places collection, which Redis commands never delete from, rename, replace or expire: use the HTTP API", c.Name)
+	return model.Conflict.Errorf("", "%.80q is %s, which Redis commands never delete from, rename, replace or expire: use the HTTP API", c.Name, what)
 }
 
 // unlessGone drops the error for a collection that does not exist, since that is just an empty key.

@@ -124,7 +124,12 @@ func (a Attrs) WithTotals(t Totals) Attrs {
 		return a
 	}
 	h.totals = t
-	return packAttrs(h, a.Name(), slices.Collect(a.Tags()), overlay(t.fields(), a))
+	return a.repack(h, t.fields())
+}
+
+// repack returns a with another head, and with some fields in place of its own.
+func (a Attrs) repack(h head, fields []Field) Attrs {
+	return packAttrs(h, a.Name(), slices.Collect(a.Tags()), overlay(fields, a))
 }
 
 // Borrows reports whether the item's position is not its own, but its parent's.

@@ -42,6 +42,7 @@ type Collection struct {
 	// Ends is when a live collection is deleted, or zero for never.
 	Ends Instant
 	Tracking
+	Dispatch Dispatch
 }
 
 // Tracking is the settings of a live collection that concern its items' reports. A duration of zero is never, or none.
@@ -73,3 +74,8 @@ func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)).UTC() }
 
 // Add returns the instant that is d after i.
 func (i Instant) Add(d time.Duration) Instant { return i + Instant(d.Milliseconds()) }
+
+// Since returns how long after an earlier instant i is.
+func (i Instant) Since(earlier Instant) time.Duration {
+	return time.Duration(i-earlier) * time.Millisecond
+}

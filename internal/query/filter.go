@@ -55,6 +55,16 @@ func (f *Filter) And(other *Filter) *Filter {
 	return &Filter{allOf{f.root, other.root}, f.fields, f.size + other.size}
 }
 
+// Below returns the filter that passes what f does, but for items whose field is a number from limit up. f may be nil.
+func (f *Filter) Below(field string, limit float64) *Filter {
+	base, literal := &Filter{root: allOf{}}, model.NumberValue(limit)
+	if f != nil {
+		base = &Filter{f.root, slices.Clip(f.fields), f.size}
+	}
+	reached := &comparison{base.fields.enrol(Subject{Name: field}), equal | above, literal, RangeOf(literal)}
+	return &Filter{allOf{base.root, not{reached}}, base.fields, base.size + 1}
+}
+
 type condition interface {
 	holds(e *model.Entry) bool
 	share(fields []Range) geo.Share

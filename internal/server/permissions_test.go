@@ -1,7 +1,9 @@
 package server_test
 
 import (
+	"crypto/rand"
 	"encoding/json"
+	"github.com/nearbydb/nearby/client"
 	"maps"
 	"net/http"
 	"slices"
@@ -32,6 +34,8 @@ const (
 
 // No event is of the webhook's type, so it is never called.
 const fenceBody, webhookBody = `{"collection":"clinics","lon":9,"lat":9,"radius":"1m"}`, `{"url":"https://receiver.invalid","types":["item.expired"]}`
+
+const jobBody, riderBody = `{"fleet":"clinics","pickup":{"lon":0,"lat":0},"user":"u"}`, `{"rider":"1"}`
 
 // routeRights says who may take each route. In a path, {c} is a private collection of mobile clinics, and {user} is u.
 var routeRights = map[string]struct{ callers, query, body string }{
@@ -82,6 +86,15 @@ var routeRights = map[string]struct{ callers, query, body string }{
 	"GET /v1/webhooks/{id}":                    {callers: admins},
 	"PUT /v1/webhooks/{id}":                    {callers: admins, body: webhookBody},
 	"DELETE /v1/webhooks/{id}":                 {callers: admins},
+
+	"GET /v1/jobs":                {callers: anyone},
+	"GET /v1/jobs/{id}":           {callers: readers + "uvm"},
+	"PUT /v1/jobs/{id}":           {callers: writers, body: jobBody},
+	"POST /v1/jobs/{id}/accept":   {callers: writers + "m", body: riderBody},
+	"POST /v1/jobs/{id}/decline":  {callers: writers + "m", body: riderBody},
+	"POST /v1/jobs/{id}/pickup":   {callers: writers + "m", body: riderBody},
+	"POST /v1/jobs/{id}/complete": {callers: writers + "m", body: riderBody},
+	"POST /v1/jobs/{id}/cancel":   {callers: writers},
 
 	"GET /v1/users/{user}/grants": {callers: admins},
 	"PUT /v1/users/{user}/grants": {callers: admins, body: `{"grants":[]}`},
@@ -137,12 +150,25 @@ func (n *node) everyKindOfCaller() []caller {
 // furnish makes what the requests are about, or makes it again. All ids are 1.
 func (n *node) furnish() {
 	n.put("/v1/collections/chains/items/1", `{}`)
-	n.put("/v1/collections/clinics", `{"kind":"live","parent":"chains"}`)
+	n.put("/v1/collections/clinics", `{"kind":"live","parent":"chains","expire_after":"1h","dispatch":{"mode":"nearest","auto_accept":true,"capacity":9}}`)
 	n.put("/v1/fences/1", fenceBody)
 	n.put("/v1/webhooks/1", webhookBody)
 	n.put("/v1/collections/clinics/items/1", `{"parent":"1"}`)
 	n.put("/v1/collections/clinics/items/1/reviews/u", `{"stars":1}`)
 	n.put("/v1/bookings/1", `{"collection":"clinics","item":"1","user":"u"}`)
+}
+
+// jobFor makes a job that item 1 has, and of which a route's step is the next. It returns the id.
+func (n *node) jobFor(route string) string {
+	id := rand.Text()
+	n.put("/v1/collections/clinics/items/1", `{"parent":"1","lon":0,"lat":0}`)
+	n.put("/v1/jobs/"+id, jobBody)
+	n.awaitState(id, "assigned")
+	if strings.HasSuffix(route, "/complete") {
+		_, err := n.client.TakeStep(n.t.Context(), id, client.PickUp, "1")
+		n.check(err)
+	}
+	return id
 }
 
 func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
@@ -163,13 +189,16 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 		n.put("/v1/users/m/grants", `{"grants":[{"collection":"chains","item":"1","role":"manager"}]}`)
 		callers := n.everyKindOfCaller()
 		for _, route := range slices.Sorted(maps.Keys(routeRights)) {
-			rights := routeRights[route]
+			rights, id := routeRights[route], "1"
+			if strings.Contains(route, "/jobs/") {
+				id = n.jobFor(route)
+			}
 			for _, c := range callers {
 				method, path, _ := strings.Cut(route, " ")
 				if path == "/v1/keys/{id}" {
 					path = "/v1/keys/" + n.newKey("read").ID
 				}
-				path = strings.NewReplacer("{c}", "clinics", "{id}", "1", "{user}", "u").Replace(path)
+				path = strings.NewReplacer("{c}", "clinics", "{id}", id, "{user}", "u").Replace(path)
 				r := n.send(method, path+"?"+rights.query, rights.body, bearer(c.credential))
 				refused := r.status == http.StatusForbidden || r.status == http.StatusNotFound
 				if c.kind == "-" {

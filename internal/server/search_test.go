@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/demo"
@@ -82,7 +83,7 @@ func TestLondonIsServedFromItsFileAndThenWithoutIt(t *testing.T) {
 	}, func(c *server.Config) { c.Files = []string{path} })
 }
 
-func TestTheDemoAnswersItsExample(t *testing.T) {
+func TestTheDemoAnswersItsExampleAndDeliversAJob(t *testing.T) {
 	if testing.Short() {
 		t.Skip("skipped: it makes a whole city")
 	}
@@ -96,5 +97,11 @@ func TestTheDemoAnswersItsExample(t *testing.T) {
 		if again := n.send(http.MethodGet, "/v1/search?"+demo.Example, ""); again.body != first.body {
 			t.Errorf("after a restart the example gives\n%s\nand before it\n%s", again.body, first.body)
 		}
+		rider, err := n.client.Get(t.Context(), "riders", "r1")
+		n.check(err)
+		_, err = n.client.PutJob(t.Context(), "mine", client.Order{Fleet: "riders", Pickup: *rider.Position, Filter: `id = "r1"`})
+		n.check(err)
+		n.advance(2 * time.Second)
+		n.awaitState("mine", "done")
 	}, func(c *server.Config) { c.Demo = true })
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"github.com/nearbydb/nearby/internal/model"
 	"os"
 	"time"
 
@@ -15,6 +16,12 @@ func (s *Server) seed(ctx context.Context) error {
 	if s.config.Demo {
 		if err := demo.Fill(ctx, s.catalog, s.directory, s.guard.Admin()); err != nil {
 			return fmt.Errorf("make the demo: %w", err)
+		}
+		s.traffic = &demo.Traffic{Catalog: s.catalog, Tracker: s.tracker, Jobs: s.jobs, Guard: s.guard}
+		if err := s.traffic.Muster(ctx); model.Conflict.Has(err) { // The name is a user's.
+			s.config.Log.Warn("the demo goes without riders", "error", err)
+		} else if err != nil {
+			return fmt.Errorf("make the demo's riders: %w", err)
 		}
 	}
 	for _, path := range s.config.Files {

@@ -7,6 +7,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"github.com/nearbydb/nearby/internal/demo"
+	"github.com/nearbydb/nearby/internal/dispatch"
 	"log/slog"
 	"net"
 	"net/http"
@@ -45,7 +47,8 @@ type Config struct {
 	RESPAddr        string // of the Redis protocol; none if empty
 	TLSCert, TLSKey string // files, for both ports
 	Events          events.Config
-	Archive         string // a folder for the trails that are pruned
+	JobRetention    time.Duration // dispatch.DefaultRetention if zero
+	Archive         string        // a folder for the trails that are pruned
 	Access          access.Config
 	MaxImportBytes  int64    // geofile.DefaultMaxBytes if zero
 	Files           []string // to import before the server is ready
@@ -64,7 +67,9 @@ type Server struct {
 	directory *directory.Directory
 	fences    *fence.Fences
 	events    *events.Log
+	jobs      *dispatch.Dispatcher
 	guard     *access.Guard
+	traffic   *demo.Traffic // may be nil
 	http      *http.Server
 	resp      *respapi.Server // may be nil
 	respAddr  string
@@ -118,6 +123,9 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.tracker = tracking.New(tracking.Config{
 		DB: b.db, Catalog: s.catalog, Index: b.index, Fences: s.fences, Events: s.events, Archive: config.Archive, Now: config.Now, Log: config.Log,
 	})
+	s.jobs = dispatch.New(dispatch.Config{
+		DB: b.db, Catalog: s.catalog, Index: b.index, Events: s.events, Retention: config.JobRetention, Now: config.Now, Log: config.Log,
+	})
 	s.directory = directory.New(b.db, s.catalog, b.index, b.follows, config.Now)
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
 	b.closers = append(b.closers, func() error { end(); return nil })
@@ -151,7 +159,7 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config)
 	s.http = &http.Server{
 		Handler: httpapi.New(httpapi.Config{
 			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Directory: s.directory, Guard: s.guard, Ready: s.checkReady,
-			Tracker: s.tracker, Fences: s.fences, Events: s.events, Stopping: stopping,
+			Tracker: s.tracker, Fences: s.fences, Events: s.events, Jobs: s.jobs, Stopping: stopping,
 			SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes, Version: config.Version, Now: config.Now, Log: config.Log,
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
@@ -230,6 +238,10 @@ func (s *Server) tend(ctx context.Context) {
 	var tasks sync.WaitGroup
 	tasks.Go(func() { s.events.Tend(ctx) })
 	tasks.Go(func() { s.tracker.Tend(ctx) })
+	tasks.Go(func() { s.jobs.Tend(ctx) })
+	if s.traffic != nil {
+		tasks.Go(func() { s.traffic.Run(ctx, s.config.Log) })
+	}
 	tasks.Wait()
 }
 

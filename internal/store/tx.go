@@ -89,13 +89,22 @@ type Table struct {
 // Upsert inserts rows, or replaces those with the same key, which must come once.
 // cells holds the rows one after another, each with its key and then its values.
 func (tx *Tx) Upsert(ctx context.Context, t Table, cells Args) error {
+	return tx.insert(ctx, t, cells, tx.dialect.onConflict)
+}
+
+// Insert is Upsert for rows that must be new. One that breaks a unique constraint fails the write.
+func (tx *Tx) Insert(ctx context.Context, t Table, cells Args) error {
+	return tx.insert(ctx, t, cells, func(Table) string { return "" })
+}
+
+func (tx *Tx) insert(ctx context.Context, t Table, cells Args, onConflict func(Table) string) error {
 	columns := slices.Concat(t.Key, t.Values)
 	query, queryRows := "", 0
 	for len(cells) > 0 {
 		rows := fit(cells, len(columns), tx.dialect.rowsPerStatement)
 		if rows != queryRows {
 			query, queryRows = "INSERT INTO "+t.Name+" ("+strings.Join(columns, ", ")+") VALUES "+
-				repeat("("+repeat("?", len(columns))+")", rows)+tx.dialect.onConflict(t), rows
+				repeat("("+repeat("?", len(columns))+")", rows)+onConflict(t), rows
 		}
 		if err := tx.Exec(ctx, query, cells[:rows*len(columns)]...); err != nil {
 			return err

@@ -22,7 +22,16 @@ func (t *Tracker) Report(ctx context.Context, collection model.Collection, repor
 			return err
 		}
 	}
-	return t.Index.Move(ctx, collection, reports)
+	if err := t.Index.Move(ctx, collection, reports); err != nil || !collection.IsFleet() {
+		return err
+	}
+	var arrived []string
+	for i := range reports {
+		if r := &reports[i]; r.Applied && !r.Was.Set {
+			arrived = append(arrived, r.ID)
+		}
+	}
+	return t.Catalog.Enlist(ctx, collection, arrived)
 }
 
 // Position is a report as a device makes it.
