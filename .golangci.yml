@@ -42,6 +42,14 @@ linters:
         query:
           files: ["**/internal/query/*.go", "!$test"]
           allow: [$gostd, github.com/nearbydb/nearby/internal/geo$, github.com/nearbydb/nearby/internal/model, github.com/nearbydb/nearby/internal/text]
+        matching:
+          files: ["**/internal/dispatch/matching/*.go", "**/internal/dispatch/replay/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/nearbydb/nearby/internal/dispatch/matching
+            - github.com/nearbydb/nearby/internal/geo$
+            - github.com/nearbydb/nearby/internal/model
+            - github.com/nearbydb/nearby/internal/query
         text:
           list-mode: lax
           files: ["**/internal/text/*.go", "!$test"]

@@ -1,5 +1,5 @@
 # The packages in which goroutines share memory.
-CONCURRENT = ./internal/cache ./internal/catalog ./internal/index/... ./internal/redisclient ./internal/respapi ./internal/server/... ./internal/store
+CONCURRENT = ./internal/cache ./internal/catalog ./internal/dispatch ./internal/index/... ./internal/redisclient ./internal/respapi ./internal/server/... ./internal/store
 
 .PHONY: check build lint test race bench
 

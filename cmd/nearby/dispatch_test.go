@@ -89,10 +89,13 @@ func (r *rush) run(ctx context.Context) {
 	for range 16 {
 		workers.Go(func() {
 			for id := placed.Add(1); id <= rushJobs; id = placed.Add(1) {
-				for id > r.over.Load()+3*rushRiders && ctx.Err() == nil {
+				for id > r.over.Load()+rushRiders/2 && ctx.Err() == nil {
 					time.Sleep(20 * time.Millisecond)
 				}
-				order := client.Order{Fleet: "riders", Pickup: *anywhere(), ExpireAfter: []string{"1s", "10m"}[min(id%10, 1)]}
+				order := client.Order{Fleet: "riders", Pickup: *anywhere(), ExpireAfter: "30s"}
+				if id%2 == 0 { // These vie for a few riders, and many of them expire.
+					order.Pickup, order.Radius, order.ExpireAfter = middle, "2km", "1s"
+				}
 				r.insist(ctx, func(ctx context.Context, c *client.Client) error {
 					_, err := c.PutJob(ctx, fmt.Sprint(id), order)
 					return err
@@ -164,7 +167,6 @@ func TestARushOverTwoNodesBooksNothingTwice(t *testing.T) {
 			before := r.over.Load()
 			await(t, fmt.Sprint("more than ", before, " jobs are over"), func() bool { return r.over.Load() > before })
 		}
-		t.Log(stage, time.Now())
 		mishap()
 	}
 	r.checkHistory(readLog(t, nodes[0]))

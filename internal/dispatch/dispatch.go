@@ -150,12 +150,13 @@ func (d *Dispatcher) change(ctx context.Context, sight *access.Sight, id string,
 		if j, err = jobOf(ctx, l.tx, id); err != nil || j == nil || !sight.Covers(j.Fleet) {
 			return cmp.Or(err, noJob(id))
 		}
-		return cmp.Or(decide(l, j), addPayloads(ctx, l.tx, j))
+		return decide(l, j)
 	})
-	if err == nil {
-		d.present(ctx, sight, j)
+	if err != nil {
+		return nil, false, err
 	}
-	return j, pending, err
+	d.present(ctx, sight, j)
+	return j, pending, addPayloads(ctx, d.DB, j)
 }
 
 func noJob(id string) error { return model.NotFound.Errorf("", "there is no job %.80q", id) }

@@ -13,15 +13,13 @@ import (
 	"github.com/nearbydb/nearby/client"
 )
 
-func (n *node) awaitState(id, state string) (job client.Job) {
+func (n *node) awaitState(id, state string) {
 	n.t.Helper()
 	eventually(n.t, "job "+id+" is "+state, func() bool {
-		var err error
-		job, err = n.client.Job(n.t.Context(), id)
+		job, err := n.client.Job(n.t.Context(), id)
 		n.check(err)
 		return job.State == state
 	})
-	return job
 }
 
 // muster makes a fleet whose riders stand in a line from 0 0 northwards, 11 m apart.

@@ -44,15 +44,18 @@ func TestScripts(t *testing.T) {
 			if strings.Contains(string(want), "\n> as ") {
 				adjust = append(adjust, withLogin)
 			}
-			onEachBackEnd(t, func(t *testing.T, n *node) {
-				got := (&player{node: n}).play(string(want))
-				if *update {
-					n.check(os.WriteFile(path, []byte(got), 0o644))
-				} else if diff := cmp.Diff(string(want), got); diff != "" {
-					t.Errorf("%s (-want +got):\n%s", path, diff)
-				}
-			}, adjust...)
+			onEachBackEnd(t, func(_ *testing.T, n *node) { n.playFile(path) }, adjust...)
 		})
+	}
+}
+
+func (n *node) playFile(path string) {
+	want, err := os.ReadFile(path)
+	n.check(err)
+	if got := (&player{node: n}).play(string(want)); *update {
+		n.check(os.WriteFile(path, []byte(got), 0o644))
+	} else if diff := cmp.Diff(string(want), got); diff != "" {
+		n.t.Errorf("%s (-want +got):\n%s", path, diff)
 	}
 }
 
