@@ -68,7 +68,7 @@ func (b *bench) taxiTrips(ctx context.Context) ([]model.Trip, error) {
 		return nil, err
 	}
 	defer file.Close()
-	trips, err := geofile.ReadTrips(ctx, file, nil)
+	trips, err := geofile.ReadTrips(ctx, file, geofile.Options{})
 	midnight := model.InstantOf(time.Date(2015, 1, 10, 0, 0, 0, 0, time.UTC))
 	return slices.DeleteFunc(trips.Usable, func(t model.Trip) bool { return t.At < midnight }), err
 }

@@ -89,16 +89,12 @@ func call[Reply any](ctx context.Context, c *Client, r request) (reply Reply, et
 		return reply, "", err
 	}
 	defer response.Body.Close()
+	if err := c.refusal(response); err != nil {
+		return reply, "", err
+	}
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return reply, "", err
-	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		refusal := &Error{Status: response.StatusCode}
-		if json.Unmarshal(body, refusal) != nil || refusal.Detail == "" {
-			refusal.Detail = fmt.Sprintf("%s answered %s", c.url, response.Status)
-		}
-		return reply, "", refusal
 	}
 	if len(body) > 0 {
 		if err := json.Unmarshal(body, &reply); err != nil {
@@ -106,6 +102,22 @@ func call[Reply any](ctx context.Context, c *Client, r request) (reply Reply, et
 		}
 	}
 	return reply, response.Header.Get("ETag"), nil
+}
+
+// refusal returns the error that a response holds, if it is no success.
+func (c *Client) refusal(response *http.Response) error {
+	if response.StatusCode < http.StatusMultipleChoices {
+		return nil
+	}
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
+	}
+	refusal := &Error{Status: response.StatusCode}
+	if json.Unmarshal(body, refusal) != nil || refusal.Detail == "" {
+		refusal.Detail = fmt.Sprintf("%s answered %s", c.url, response.Status)
+	}
+	return refusal
 }
 
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -55,14 +54,6 @@ type Written struct {
 	Created   int `json:"created"`
 	Updated   int `json:"updated"`
 	Unchanged int `json:"unchanged"`
-}
-
-// Imported says what an import did.
-type Imported struct {
-	Rows int `json:"rows"`
-	// Unplaced is the number of rows that gave no position.
-	Unplaced int `json:"unplaced"`
-	Written
 }
 
 func collectionPath(name string) string { return "/v1/collections/" + url.PathEscape(name) }
@@ -138,13 +129,4 @@ func (c *Client) Merge(ctx context.Context, collection string, items ...Item) (W
 	body := map[string][]Item{"items": append([]Item{}, items...)}
 	written, _, err := callJSON[Written](ctx, c, request{method: http.MethodPost, path: collectionPath(collection) + "/items"}, body)
 	return written, err
-}
-
-// Import merges the rows of a CSV file, gzipped or not, into a collection.
-func (c *Client) Import(ctx context.Context, collection string, file io.Reader) (Imported, error) {
-	imported, _, err := call[Imported](ctx, c, request{
-		method: http.MethodPost, path: collectionPath(collection) + "/import",
-		contentType: "application/octet-stream", body: io.NopCloser(file),
-	})
-	return imported, err
 }

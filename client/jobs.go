@@ -45,7 +45,7 @@ type Job struct {
 	UpdatedAt      time.Time `json:"updated_at"`
 	ExpiresAt      time.Time `json:"expires_at"`
 	OfferExpiresAt time.Time `json:"offer_expires_at"`
-	// Warnings is set by PutJob, for fields of the filter that no rider has had.
+	// Warnings is set by PutJob, and tells why the job may find no rider.
 	Warnings []string `json:"warnings"`
 }
 

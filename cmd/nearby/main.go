@@ -14,7 +14,8 @@ import (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
-	Import  importCommand  `cmd:"" help:"Merge the rows of a CSV file into a collection."`
+	Import  importCommand  `cmd:"" help:"Merge a file into a collection."`
+	Export  exportCommand  `cmd:"" help:"Write a collection to standard output."`
 	Search  searchCommand  `cmd:"" help:"Search a collection."`
 	Keys    keysCommand    `cmd:"" help:"Make, list and revoke API keys."`
 	Check   checkCommand   `cmd:"" help:"Compare the index with the database."`

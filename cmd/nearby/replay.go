@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -21,41 +23,29 @@ import (
 )
 
 type replayCommand struct {
-	File        *os.File          `arg:"" help:"A table of past orders, with the time of each and where it was picked up and dropped off."`
-	Fleet       int               `required:"" placeholder:"N" help:"The number of riders."`
-	Window      span              `default:"2s" help:"How often a batch is matched."`
-	Radius      distance          `default:"3km" help:"How far from a pickup its rider may be."`
-	ExpireAfter span              `default:"5m" help:"How long a job waits for a rider."`
-	Speed       float64           `default:"5" help:"The metres that a rider covers in a second, in a straight line."`
-	From        moment            `placeholder:"TIME" help:"Leave out the orders before this time, such as 2026-03-01T17:00."`
-	Column      map[string]string `placeholder:"ROLE=HEADER" mapsep:"none" help:"The column of time, pickup_lon, pickup_lat, dropoff_time, dropoff_lon or dropoff_lat."`
-	Seed        uint64            `default:"1" help:"The seed that draws where the riders start."`
-	JSON        bool              `help:"Print JSON."`
-}
-
-type distance geo.Meters
-
-func (d *distance) UnmarshalText(text []byte) error {
-	m, err := geo.ParseMeters(string(text))
-	*d = distance(m)
-	return err
-}
-
-type moment struct{ model.Optional[model.Instant] }
-
-func (m *moment) UnmarshalText(text []byte) (err error) {
-	m.Value, err = geofile.ParseTime(string(text))
-	m.Set = true
-	return err
+	File        string   `arg:"" type:"existingfile" help:"A CSV, xlsx or NDJSON file of past orders, with the time of each and where it was picked up and dropped off."`
+	Fleet       int      `required:"" placeholder:"N" help:"The number of riders."`
+	Window      span     `default:"2s" help:"How often a batch is matched."`
+	Radius      distance `default:"3km" help:"How far from a pickup its rider may be."`
+	ExpireAfter span     `default:"5m" help:"How long a job waits for a rider."`
+	Speed       float64  `default:"5" help:"The metres that a rider covers in a second, in a straight line."`
+	From        moment   `placeholder:"TIME" help:"Leave out the orders before this time, such as 2026-03-01T17:00:00+08:00. A time without a zone is in UTC, here and in the file."`
+	Column      []string `placeholder:"ROLE=HEADER" sep:"none" help:"The column of time, pickup_lon, pickup_lat, dropoff_time, dropoff_lon or dropoff_lat."`
+	Encoding    string   `placeholder:"NAME" help:"That of the text, if it is not UTF-8."`
+	Sheet       string   `placeholder:"NAME" help:"The sheet of a workbook."`
+	Seed        uint64   `default:"1" help:"The seed that draws where the riders start."`
+	JSON        bool     `help:"Print JSON."`
 }
 
 type replayReport struct {
-	Jobs    int        `json:"jobs"`
-	Skipped int        `json:"skipped"`
-	Fleet   int        `json:"fleet"`
-	Window  string     `json:"window"`
-	Nearest ruleReport `json:"nearest"`
-	Batch   ruleReport `json:"batch"`
+	Jobs         int        `json:"jobs"`
+	From         time.Time  `json:"from"`
+	Skipped      int        `json:"skipped"`
+	FirstSkipped string     `json:"first_skipped,omitempty"`
+	Fleet        int        `json:"fleet"`
+	Window       string     `json:"window"`
+	Nearest      ruleReport `json:"nearest"`
+	Batch        ruleReport `json:"batch"`
 }
 
 type ruleReport struct {
@@ -67,22 +57,32 @@ type ruleReport struct {
 }
 
 func (c *replayCommand) Run(ctx context.Context) error {
-	defer c.File.Close()
 	const mostRiders = 1_000_000
 	if c.Fleet < 1 || c.Fleet > mostRiders {
 		return errors.New("--fleet must be from 1 to the limit of 1,000,000")
 	} else if !(c.Speed >= 0.1) {
 		return errors.New("--speed must be at least 0.1")
 	}
-	trips, err := geofile.ReadTrips(ctx, c.File, c.Column)
+	file, err := os.Open(c.File)
 	if err != nil {
 		return err
 	}
+	defer file.Close()
+	trips, err := geofile.ReadTrips(ctx, file, geofile.Options{Columns: c.Column, Encoding: c.Encoding, Sheet: c.Sheet})
+	if err != nil {
+		return err
+	} else if len(trips.Usable) == 0 {
+		return cmp.Or(trips.FirstSkipped, errors.New("the file has no orders"))
+	}
+	last := trips.Usable[len(trips.Usable)-1].At
 	usable := slices.DeleteFunc(trips.Usable, func(t model.Trip) bool { return t.At < c.From.Or(t.At) })
 	if len(usable) == 0 {
-		return fmt.Errorf("there is no order to replay: %s unusable, and %d before --from", counted(trips.Skipped, "row"), len(trips.Usable))
+		return fmt.Errorf("--from is %s, and the last order is at %s", c.From.Value.Time().Format(time.RFC3339), last.Time().Format(time.RFC3339))
 	}
-	report := replayReport{Jobs: len(usable), Skipped: trips.Skipped, Fleet: c.Fleet, Window: model.FormatDuration(time.Duration(c.Window))}
+	report := replayReport{Jobs: len(usable), From: usable[0].At.Time(), Skipped: trips.Skipped, Fleet: c.Fleet, Window: model.FormatDuration(time.Duration(c.Window))}
+	if trips.FirstSkipped != nil {
+		report.FirstSkipped = strings.TrimPrefix(trips.FirstSkipped.Error(), "file: ")
+	}
 	if report.Nearest, report.Batch, err = c.compare(ctx, usable); err != nil {
 		return err
 	} else if c.JSON {
@@ -96,12 +96,12 @@ func (c *replayCommand) compare(ctx context.Context, trips []model.Trip) (neares
 	config := replay.Config{
 		Fleet: c.Fleet, Speed: geo.Meters(c.Speed), Window: time.Duration(c.Window), Radius: geo.Meters(c.Radius), ExpireAfter: time.Duration(c.ExpireAfter), Seed: c.Seed,
 	}
-	bar := newProgress("Replaying", int64(2*len(trips)))
-	defer bar.Finish() //nolint:errcheck // It only clears the line.
+	bar, done := &progress{}, atomic.Int64{}
+	defer bar.clear()
 	var runs sync.WaitGroup
 	for mode, report := range map[model.Mode]*ruleReport{model.Nearest: &nearest, model.Batch: &batch} {
 		runs.Go(func() {
-			r := replay.Run(ctx, trips, mode, config, func(n int) { _ = bar.Add(n) })
+			r := replay.Run(ctx, trips, mode, config, func(n int) { bar.show("replaying", int(done.Add(int64(n))), 2*len(trips)) })
 			tenths := func(n float64) float64 { return math.Round(n*10) / 10 }
 			*report = ruleReport{r.Served, math.Round(r.Share()*1e5) / 1e5, tenths(float64(r.MeanPickup)), tenths(r.MeanWait.Seconds()), tenths(r.P95Wait.Seconds())}
 		})
@@ -115,22 +115,27 @@ func (r *replayReport) format() string {
 	both := func(about string, text func(*ruleReport) string) line {
 		return line{about, text(&r.Nearest), text(&r.Batch)}
 	}
-	whole := func(n float64, unit string) string { return humanize.Comma(int64(math.Round(n))) + unit }
-	var out strings.Builder
-	fmt.Fprintf(&out, "Replayed %s with %s.", counted(r.Jobs, "order"), counted(r.Fleet, "rider"))
-	if r.Skipped > 0 {
-		fmt.Fprintf(&out, " Left out %s without a usable position or time.", counted(r.Skipped, "row"))
+	mean := func(r *ruleReport, n float64, unit string) string {
+		if r.Served == 0 {
+			return "-"
+		}
+		return humanize.Comma(int64(math.Round(n))) + unit
 	}
-	out.WriteString("\n\n")
+	var out strings.Builder
+	fmt.Fprintf(&out, "Replayed %s from %s with %s.\n", counted(r.Jobs, "order"), r.From.Format("2006-01-02 15:04 MST"), counted(r.Fleet, "rider"))
+	if r.Skipped > 0 {
+		fmt.Fprintf(&out, "Left out %s, such as %s.\n", counted(r.Skipped, "row"), printable(r.FirstSkipped))
+	}
+	out.WriteString("\n")
 	writeTable(&out, []column[line]{
 		{cell: func(l *line) string { return l.about }},
 		{title: "nearest", cell: func(l *line) string { return l.nearest }, rightAlign: true},
 		{title: "batch, " + r.Window, cell: func(l *line) string { return l.batch }, rightAlign: true},
 	}, []line{
 		both("Served", func(r *ruleReport) string { return fmt.Sprintf("%.1f%%", 100*r.ServedShare) }),
-		both("Mean pickup distance", func(r *ruleReport) string { return whole(r.MeanPickup, " m") }),
-		both("Mean wait", func(r *ruleReport) string { return whole(r.MeanWait, " s") }),
-		both("p95 wait", func(r *ruleReport) string { return whole(r.P95Wait, " s") }),
+		both("Mean pickup distance", func(r *ruleReport) string { return mean(r, r.MeanPickup, " m") }),
+		both("Mean wait", func(r *ruleReport) string { return mean(r, r.MeanWait, " s") }),
+		both("p95 wait", func(r *ruleReport) string { return mean(r, r.P95Wait, " s") }),
 	})
 	return out.String()
 }

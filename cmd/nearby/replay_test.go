@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // The two orders come at once. The first is nearer to the rider whom the second needs, since the other is out of its reach.
 const orders = `Order time,Pickup Lng,Pickup Lat,to_lon,to_lat,done
@@ -12,7 +15,8 @@ const orders = `Order time,Pickup Lng,Pickup Lat,to_lon,to_lat,done
 func TestAReplayComparesTheRules(t *testing.T) {
 	t.Parallel()
 	file := writeFile(t, "orders.csv", orders)
-	expectRun(t, true, `Replayed 2 orders with 2 riders. Left out 1 row without a usable position or time.
+	expectRun(t, true, `Replayed 2 orders from 2026-03-01 09:00 UTC with 2 riders.
+Left out 1 row, such as line 4: Pickup Lng: is empty, or 0.
 
                       nearest  batch, 2s
 Served                  50.0%     100.0%
@@ -21,7 +25,7 @@ Mean wait                22 s      311 s
 p95 wait                 22 s      423 s
 `, "replay", file, "--fleet", "2", "--seed", "1", "--column", "dropoff_time=done")
 	expectRun(t, true, `"nearest":{"served":2,"served_share":1,`, "replay", file, "--fleet", "2", "--json")
-	expectRun(t, false, "there is no order to replay", "replay", file, "--fleet", "2", "--from", "2026-03-02")
-	expectRun(t, false, "is the time: name it with --column time=HEADER", "replay", file, "--fleet", "2", "--column", "time=when")
-	expectRun(t, false, `line 5: Order time: "noon" is not a time`, "replay", writeFile(t, "bad.csv", orders+"noon,1,1,1,1,\n"), "--fleet", "2")
+	expectRun(t, false, "the last order is at 2026-03-01T09:00:00Z", "replay", file, "--fleet", "2", "--from", "2026-03-02")
+	expectRun(t, false, `there is no column "when"`, "replay", file, "--fleet", "2", "--column", "time=when")
+	expectRun(t, false, `line 2: Order time: "noon" is not a time`, "replay", writeFile(t, "bad.csv", strings.ReplaceAll(orders, "2026-03-01 09:00:00", "noon")), "--fleet", "2")
 }

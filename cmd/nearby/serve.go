@@ -4,30 +4,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/geofile"
+	"github.com/nearbydb/nearby/internal/importer"
 	"log/slog"
-	"net/netip"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/demo"
 	"github.com/nearbydb/nearby/internal/events"
-	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/redisclient"
 	"github.com/nearbydb/nearby/internal/server"
 )
 
 type serveCommand struct {
-	Files     []string `arg:"" optional:"" name:"file" help:"CSV files to import first, each into a collection named after it."`
+	Files     []string `arg:"" optional:"" name:"file" help:"Files to import first, each into a collection named after it."`
 	Demo      bool     `help:"Serve a made-up city, from a folder of its own within the data folder."`
 	Data      string   `default:"./nearby-data" help:"The folder that holds the database."`
 	HTTP      string   `default:"127.0.0.1:7380" help:"Where to listen for HTTP."`
 	RESP      string   `default:"127.0.0.1:7379" help:"Where to listen for Redis's protocol. Empty for nowhere."`
 	MaxImport byteSize `default:"8GiB" help:"The largest file to import, unpacked."`
+
+	fileFlags
+	CRS crs `group:"Files" placeholder:"NAME" help:"The system of the files' coordinates: wgs84, gcj02 or bd09."`
 
 	AdminKey    string `group:"Access" placeholder:"KEY" help:"The key that may do everything. Without one there is no login, and only this machine can connect."`
 	JWTSecret   string `group:"Access" placeholder:"SECRET" help:"Take end users' tokens that are signed with this secret."`
@@ -50,50 +51,18 @@ type serveCommand struct {
 	RedisCA         string `group:"Scaling out" placeholder:"FILE" help:"The certificates to trust for rediss://, in place of the system's."`
 }
 
-type span time.Duration
-
-func (s *span) UnmarshalText(text []byte) error {
-	d, err := model.ParseDuration(string(text))
-	if *s = span(d); err == nil && d < time.Millisecond {
-		return errors.New("it must be at least 1ms")
-	}
-	return err
-}
-
-// networks is a list of them, separated by commas.
-type networks []netip.Prefix
-
-func (n *networks) UnmarshalText(text []byte) error {
-	for name := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == ',' || r == ' ' }) {
-		prefix, err := netip.ParsePrefix(name)
-		if err != nil {
-			return fmt.Errorf("%q is not a network: write it as 10.0.0.0/8, or one address as 10.1.2.3/32", name)
-		}
-		*n = append(*n, prefix)
-	}
-	return nil
-}
-
-type byteSize int64
-
-func (b *byteSize) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if *b = byteSize(n); err != nil || *b <= 0 {
-		return fmt.Errorf("%q is not a size: write it as 500MB or 20GiB", text)
-	}
-	return nil
-}
-
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	for _, path := range c.Files {
 		if _, err := os.Stat(path); err != nil {
 			return err
 		}
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	log, bar := slog.New(slog.NewTextHandler(os.Stderr, nil)), &progress{}
 	config := server.Config{
 		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxImportBytes: int64(c.MaxImport),
-		Files: c.Files, Demo: c.Demo, Version: version(), Log: log,
+		Reading:  geofile.Options{CRS: geo.CRS(c.CRS), Columns: c.Column, Encoding: c.Encoding, Sheet: c.Sheet, SkipBad: c.SkipBad},
+		Progress: func(stage importer.Stage, done, total int) { bar.show(string(stage), done, total) },
+		Files:    c.Files, Demo: c.Demo, Version: version(), Log: log,
 		DB: c.DB, Redis: redisclient.Config{URL: c.Redis, CAFile: c.RedisCA, Prefix: c.RedisPrefix}, RedisPartitions: c.RedisPartitions,
 		Archive: c.Archive, JobRetention: time.Duration(c.JobRetention), Events: events.Config{Retention: time.Duration(c.EventRetention), Allowed: c.WebhookAllow},
 		Access: access.Config{

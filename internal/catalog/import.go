@@ -15,31 +15,47 @@ const (
 	importBytes = 4 << 20
 )
 
-// Import merges any number of patches into a collection, which it creates if need be. It runs through
-// them twice: first to check them all, so that a bad one stops it before anything is written, and then
-// to write them a part at a time. If it is interrupted, running it again completes it.
-func (c *Catalog) Import(ctx context.Context, name string, patches iter.Seq2[model.Patch, error]) (total Outcome, _ error) {
-	if err := model.CheckName("collection", name); err != nil {
-		return total, err
-	}
+// Patches are any number of them, with distinct ids.
+type Patches = iter.Seq2[model.Patch, error]
+
+// CheckImport returns an error unless Import would take all the patches. If skip is not nil, it is told of the bad ones instead.
+func (c *Catalog) CheckImport(ctx context.Context, name string, patches Patches, skip func(*model.Patch, error)) error {
 	existing, err := c.Collection(ctx, name) // zero if there is none
 	if err != nil && !model.NotFound.Has(err) {
-		return total, err
+		return err
 	}
-	err = inParts(patches, func(part []model.Patch) (err error) {
+	return inParts(patches, func(part []model.Patch) (err error) {
 		var old map[string]model.Item
 		if existing.ID != 0 {
 			if old, err = c.ItemsByID(ctx, existing, idsOf(part)); err != nil {
 				return err
 			}
 		}
-		edits, err := applyPatches(part, old, blameID(part))
-		return cmp.Or(err, joinParents(ctx, c.db, existing, edits, blameParent(part, blameID(part))), ctx.Err())
+		return cmp.Or(ctx.Err(), sift(part, skip, func(some []model.Patch, blame func(int) string) error {
+			edits, err := applyPatches(some, old, blame)
+			return cmp.Or(err, joinParents(ctx, c.db, existing, edits, blameParent(some, blame)))
+		}))
 	})
-	if err != nil {
-		return total, err
+}
+
+// sift tries patches together. If one is bad and skip is not nil, it tries them by halves, and tells skip of each bad one.
+func sift(patches []model.Patch, skip func(*model.Patch, error), try func([]model.Patch, func(int) string) error) error {
+	if skip == nil {
+		return try(patches, blameID(patches))
 	}
-	err = inParts(patches, func(part []model.Patch) error {
+	switch err := try(patches, func(i int) string { return fmt.Sprintf("item %.80q", patches[i].ID) }); {
+	case !model.Invalid.Has(err) && !model.TooLarge.Has(err):
+		return err
+	case len(patches) == 1:
+		skip(&patches[0], err)
+		return nil
+	}
+	return cmp.Or(sift(patches[:len(patches)/2], skip, try), sift(patches[len(patches)/2:], skip, try))
+}
+
+// Import merges patches into a collection, which it creates if need be, a part at a time.
+func (c *Catalog) Import(ctx context.Context, name string, patches Patches) (total Outcome, _ error) {
+	err := inParts(patches, func(part []model.Patch) error {
 		outcome, err := c.merge(ctx, name, part, blameID(part))
 		if err == nil {
 			total = Outcome{
@@ -66,7 +82,7 @@ func blameID(patches []model.Patch) func(int) string {
 }
 
 // inParts calls handle for each part of patches. The last part may be empty.
-func inParts(patches iter.Seq2[model.Patch, error], handle func([]model.Patch) error) error {
+func inParts(patches Patches, handle func([]model.Patch) error) error {
 	var part []model.Patch
 	size := 0
 	for p, err := range patches {

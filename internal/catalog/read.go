@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
@@ -60,6 +61,52 @@ func (c *Catalog) Items(ctx context.Context, collection model.Collection, only *
 		return items, true, nil
 	}
 	return items, false, err
+}
+
+// Every yields a collection's items, the expired ones too. One that exists throughout comes once.
+func (c *Catalog) Every(ctx context.Context, collection model.Collection) iter.Seq2[model.Item, error] {
+	const pageItems = 2000
+	return func(yield func(model.Item, error) bool) {
+		if collection.Kind == model.Live {
+			c.everyLive(ctx, collection, yield)
+			return
+		}
+		for after, more := "", true; more; {
+			var items []model.Item
+			var err error
+			if items, more, err = c.Items(ctx, collection, nil, after, pageItems); err != nil {
+				yield(model.Item{}, err)
+				return
+			}
+			for _, item := range items {
+				if after = item.ID; !yield(item, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (c *Catalog) everyLive(ctx context.Context, collection model.Collection, yield func(model.Item, error) bool) {
+	var ids []string
+	for rows, err := range index.All(ctx, c.index, collection) {
+		if err != nil {
+			yield(model.Item{}, err)
+			return
+		}
+		for i := range rows {
+			ids = append(ids, rows[i].ID)
+		}
+	}
+	slices.Sort(ids)
+	for some := range slices.Chunk(slices.Compact(ids), 128) {
+		items, err := c.ItemsByID(ctx, collection, some)
+		for _, id := range some {
+			if item, exists := items[id]; (exists || err != nil) && (!yield(item, err) || err != nil) {
+				return
+			}
+		}
+	}
 }
 
 // indexedItems is Items by way of the index, since SQL cannot filter, and may not have heard of a live item yet.

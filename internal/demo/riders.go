@@ -71,14 +71,14 @@ func (t *Traffic) advance(ctx context.Context) error {
 		return nil
 	}
 	sight, held := t.Guard.SightOf(t.Guard.Admin()), map[string]*dispatch.Job{}
-	for _, state := range []model.JobState{model.PickedUp, model.Assigned, model.Offered} {
-		jobs, _, err := t.Jobs.Jobs(ctx, &sight, dispatch.Query{Fleet: fleet, State: state, Before: math.MaxInt64, Limit: model.MaxBatchItems})
-		if err != nil {
-			return err
-		}
-		for _, j := range jobs {
-			held[j.Rider] = j
-		}
+	jobs, _, err := t.Jobs.Jobs(ctx, &sight, dispatch.Query{
+		Fleet: fleet, States: []model.JobState{model.Offered, model.Assigned, model.PickedUp}, Before: math.MaxInt64, Limit: model.MaxBatchItems,
+	})
+	if err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		held[j.Rider] = j // The oldest comes last.
 	}
 	for i := range t.riders {
 		r := &t.riders[i]

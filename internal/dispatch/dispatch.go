@@ -69,8 +69,8 @@ func (d *Dispatcher) Put(ctx context.Context, caller *access.Caller, id string, 
 		} else if created = j == nil; created {
 			j = &Job{ID: id, Terms: terms}
 			return l.open(ctx, j)
-		} else if err = addPayloads(ctx, l.tx, j); err == nil && j.Terms != terms {
-			return model.Conflict.Errorf("", "job %.80q exists with other terms, and those never change: cancel it, and make one with another id", id)
+		} else if err = addPayloads(ctx, l.tx, j); err == nil && j.differsIn(&terms) != "" {
+			return model.Conflict.Errorf(j.differsIn(&terms), "job %.80q exists with another, and its terms never change", id)
 		}
 		return err
 	})
@@ -95,7 +95,7 @@ func (l *ledger) open(ctx context.Context, j *Job) error {
 	return l.tx.Insert(ctx, payloadsTable, store.Args{j.Number, []byte(j.Data)})
 }
 
-// Warnings names the fields of a job's filter that no rider has had.
+// Warnings tells why a job may find no rider: a field of its filter that none has had, or too little time.
 func (d *Dispatcher) Warnings(j *Job) (warnings []string) {
 	const most = 20
 	if filter, _ := j.filter(); filter != nil {
@@ -104,6 +104,9 @@ func (d *Dispatcher) Warnings(j *Job) (warnings []string) {
 				warnings = append(warnings, fmt.Sprintf("no rider has had the field %.80q: check its spelling", field))
 			}
 		}
+	}
+	if rule := d.Catalog.ByID(j.fleetID).Dispatch; rule.Mode == model.Batch && j.ExpireAfter <= rule.Window {
+		warnings = append(warnings, "the job may expire before the fleet's window of "+model.FormatDuration(rule.Window)+" has ended")
 	}
 	return warnings
 }

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"github.com/go-json-experiment/json/jsontext"
 	"slices"
 	"time"
 
@@ -37,6 +38,24 @@ func (t *Terms) check() error {
 		return model.TooLarge.Errorf("data", "%d bytes are more than the limit of 256 KB", len(t.Data))
 	}
 	return cmp.Or(model.CheckName("fleet", t.Fleet), err)
+}
+
+// differsIn names the first term that another has otherwise, if there is one. The members of the data may be in any order.
+func (t *Terms) differsIn(o *Terms) string {
+	canonical := func(data string) string {
+		value := jsontext.Value(data)
+		_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false)) // No data stays none.
+		return string(value)
+	}
+	for i, same := range []bool{
+		t.Fleet == o.Fleet, t.Pickup == o.Pickup, t.Dropoff == o.Dropoff, t.Radius == o.Radius, t.Filter == o.Filter, t.ExpireAfter == o.ExpireAfter,
+		t.User == o.User, canonical(t.Data) == canonical(o.Data),
+	} {
+		if !same {
+			return []string{"fleet", "pickup", "dropoff", "radius", "filter", "expire_after", "user", "data"}[i]
+		}
+	}
+	return ""
 }
 
 func (t *Terms) filter() (*query.Filter, error) {

@@ -114,6 +114,7 @@ func (l *ledger) decide(ctx context.Context, in model.CollectionID, jobs []*Job,
 	}
 	for i, rider := range riders {
 		j, held := current[model.Version(numbers[i])], claims[rider]
+		rows[i].Attrs = rows[i].Attrs.WithJobs(len(held)) // for a filter on that, which this round may have changed
 		if j == nil || j.State != model.Waiting || j.lapsed(l.now) || len(held) >= fleet.Dispatch.Capacity ||
 			!available(&rows[i], &fleet, l.now) || !reaches(j.wish(l.now, filters), &rows[i]) {
 			continue

@@ -84,7 +84,7 @@ func (d *Dispatcher) locate(ctx context.Context, jobs ...*Job) {
 // Query selects jobs. Parts that are empty select all.
 type Query struct {
 	Fleet, Rider, User string
-	State              model.JobState
+	States             []model.JobState
 	Before             model.Version // the number at which the last page ended
 	Limit              int
 }
@@ -107,10 +107,19 @@ func (d *Dispatcher) Jobs(ctx context.Context, sight *access.Sight, q Query) (pa
 			wanted = wanted.and(part.column+" = ?", []byte(part.text))
 		}
 	}
-	if q.State != "" {
-		wanted = wanted.and("state = ?", string(q.State))
+	kinds := []condition{wanted}
+	if len(q.States) > 0 { // Each has a run of the index to itself.
+		kinds = nil
+		for _, state := range slices.Compact(slices.Sorted(slices.Values(q.States))) {
+			kinds = append(kinds, wanted.and("state = ?", string(state)))
+		}
 	}
-	ways, err := d.waysOf(ctx, sight, wanted)
+	var ways []condition
+	var err error
+	for _, kind := range kinds {
+		some, waysErr := d.waysOf(ctx, sight, kind)
+		ways, err = append(ways, some...), cmp.Or(err, waysErr)
+	}
 	for i := 0; i < len(ways) && err == nil; i++ {
 		err = d.DB.Each(ctx, selectJobs+ways[i].text+"number < ? ORDER BY number DESC LIMIT ?", append(ways[i].args, q.Before, q.Limit+1), appendJobs(&page))
 		slices.SortFunc(page, func(a, b *Job) int { return oldestFirst(b, a) })

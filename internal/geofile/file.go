@@ -1,11 +1,17 @@
-// Package geofile reads users' files of places.
+// Package geofile reads and writes users' files.
+//
+// A file of any format is a table. Its layout gives each column a role, and makes a patch of each row.
 package geofile
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"iter"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/nearbydb/nearby/internal/geo"
@@ -18,7 +24,13 @@ const DefaultMaxBytes = 8 << 30
 // Options say how to read a file.
 type Options struct {
 	CRS      geo.CRS
+	Encoding string   // of its text; UTF-8 if empty
+	Sheet    string   // of a workbook
+	Columns  []string // each as ROLE=HEADER
+	SkipBad  bool     // whether to go on past a bad row
+
 	MaxBytes int64 // of the file, unpacked
+	TempDir  string
 
 	// HasParent says that the collection has a parent, which makes a column of that name more than a field.
 	HasParent bool
@@ -26,58 +38,147 @@ type Options struct {
 	Related bool
 }
 
-// File is a CSV file, gzipped or not, whose columns are understood. It streams its rows from the source on each use.
+// File is one whose columns are understood. It streams its rows from the source on each use.
 type File struct {
-	source  io.ReadSeeker
-	options Options
-	layout  *layout
-	// Rows is the number of rows below the header.
-	Rows int
+	table      *table
+	layout     *Layout
+	sieve      *sieve
+	repeats    map[string]*repeat
+	totalsLine int // of a row of totals, or zero
+	Summary
 }
 
-// Open reads through source once, to check each row and to learn the type of each column.
-func Open(ctx context.Context, source io.ReadSeeker, options Options) (*File, error) {
-	f := &File{source: source, options: options}
-	for row, err := range readRows(source, options.MaxBytes) {
-		switch {
-		case err != nil:
-		case ctx.Err() != nil:
-			err = ctx.Err()
-		case f.layout == nil:
-			f.layout, err = newLayout(row.cells, options)
-		default:
-			f.Rows++
-			err = f.layout.survey(row.cells)
-		}
-		if err != nil {
-			return nil, row.blame(err)
+// Summary is what a file holds.
+type Summary struct {
+	Format   string
+	Columns  []Reading
+	Rows     int // below the header, the bad ones too
+	Unplaced int // rows that give no position
+	Warnings []string
+
+	Skipped  int
+	BadRows  []BadRow // the first of those
+	Repeated int      // rows whose id an earlier one has
+	Repeats  []Repeat // the first of those ids
+}
+
+// BadRow is one that is skipped.
+type BadRow struct {
+	Line   int
+	Reason string
+}
+
+// Repeat is an id that several rows have.
+type Repeat struct {
+	ID    string
+	Lines []int // the first few
+}
+
+// Skip notes a bad row.
+func (s *Summary) Skip(line int, reason error) {
+	const mostListed = 10_000
+	if s.Skipped++; len(s.BadRows) < mostListed {
+		s.BadRows = append(s.BadRows, BadRow{line, reason.Error()})
+	}
+}
+
+// Open reads through source, to check each row and to learn the type of each column. It tells progress how many rows it has read.
+func Open(ctx context.Context, source io.ReadSeeker, options Options, progress func(rows int)) (*File, error) {
+	for _, assignment := range options.Columns {
+		if _, _, err := parseAssignment(assignment, allRoles); err != nil {
+			return nil, err
 		}
 	}
-	if f.layout == nil {
-		return nil, model.Invalid.Errorf("file", "it is empty: the first line must name the columns, such as id,name,lon,lat")
+	size, err := source.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{sieve: newSieve(size)}
+	if f.table, err = openTable(ctx, source, &options, options.isHeader); err != nil {
+		return nil, err
+	}
+	if f.layout, err = newLayout(f.table, &options); err != nil {
+		err = f.table.header.blame(err)
+	} else if err = f.survey(ctx, options.SkipBad, progress); err == nil {
+		err = f.findRepeats(ctx)
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
 	}
 	return f, nil
 }
 
-// Unplaced returns the number of rows that give no position.
-func (f *File) Unplaced() int { return f.layout.unplaced }
+// Close removes the file's temporary files.
+func (f *File) Close() { f.table.close() }
 
-// Patches yields a patch for each row. An empty cell supplies nothing.
+// read returns a row's patch, whose id is not yet numbered if it is made up.
+func (f *File) read(r *row) (p model.Patch, at place, err error) {
+	if err = r.flaw; err == nil && len(r.cells) != len(f.layout.columns) {
+		err = model.Invalid.Errorf("", "the file changed while it was being read")
+	} else if err == nil {
+		p, at, err = f.layout.patch(r.cells)
+	}
+	if p.Line = r.line; err == nil && p.ID == "" {
+		p.ID = f.layout.madeUpID(r.cells, &p)
+	}
+	return p, at, err
+}
+
+// findRepeats merges the rows that share an id. Written one by one, they would change their item in every import.
+func (f *File) findRepeats(ctx context.Context) error {
+	if f.sieve.bits = nil; len(f.sieve.suspects) == 0 || !f.layout.has(idRole) {
+		return nil
+	}
+	repeats := map[string]*repeat{}
+	for p, err := range f.Patches() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		} else if f.sieve.suspects[p.ID] {
+			repeats[p.ID] = cmp.Or(repeats[p.ID], &repeat{})
+			repeats[p.ID].add(p)
+		}
+	}
+	maps.DeleteFunc(repeats, func(_ string, r *repeat) bool { return r.rows == 1 })
+	const mostListed = 100
+	byLine := func(a, b *repeat) int {
+		return cmp.Or(slices.Compare(a.lines, b.lines), strings.Compare(a.merged.ID, b.merged.ID))
+	}
+	for _, r := range slices.SortedFunc(maps.Values(repeats), byLine) {
+		if f.Repeated += r.rows - 1; len(f.Repeats) < mostListed {
+			f.Repeats = append(f.Repeats, Repeat{r.merged.ID, r.lines})
+		}
+	}
+	f.repeats = repeats
+	return nil
+}
+
+// Items returns the number of patches.
+func (f *File) Items() int { return f.Rows - f.Skipped - f.Repeated }
+
+// Patches yields a patch for each item, in the order of their first rows.
 func (f *File) Patches() iter.Seq2[model.Patch, error] {
 	return func(yield func(model.Patch, error) bool) {
-		ids, pastHeader := madeUpIDs{}, false
-		for row, err := range readRows(f.source, f.options.MaxBytes) {
-			var p model.Patch
-			if err == nil && !pastHeader {
-				pastHeader = true
-				continue
+		seen := map[string]int{}
+		for r, err := range f.table.rows {
+			if err != nil {
+				yield(model.Patch{}, r.blame(err))
+				return
 			}
-			if err == nil {
-				if p, err = f.layout.patch(row.cells, f.options.CRS); p.ID == "" {
-					p.ID = ids.next(&p)
+			p, _, err := f.read(&r)
+			if _, bad := errors.AsType[*model.Error](err); bad && f.Skipped > 0 || r.line == f.totalsLine {
+				continue
+			} else if err == nil && f.sieve.suspects[p.ID] {
+				seen[p.ID]++
+				if repeat := f.repeats[p.ID]; repeat != nil && seen[p.ID] > 1 {
+					continue
+				} else if repeat != nil {
+					p = repeat.merged
+				} else if !f.layout.has(idRole) {
+					p.ID = numbered(p.ID, seen[p.ID])
 				}
 			}
-			if p.Line = row.line; !yield(p, row.blame(err)) || err != nil {
+			if !yield(p, r.blame(err)) || err != nil {
 				return
 			}
 		}

@@ -1,181 +1,166 @@
 package geofile
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 )
 
-// role is the part of an item that a column supplies.
-type role string
+const maxColumns = 4096
 
-const (
-	idRole     role = "id"
-	nameRole   role = "name"
-	lonRole    role = "lon"
-	latRole    role = "lat"
-	tagsRole   role = "tags"
-	parentRole role = "parent"
-)
+var errColumns = model.Invalid.Errorf("", "there are more than the limit of %d columns", maxColumns)
 
-// roles gives the role of each header, in lower case. Any other column is a field.
-var roles = map[string]role{
-	"id": idRole, "name": nameRole, "tags": tagsRole, "parent": parentRole,
-	"lon": lonRole, "lng": lonRole, "longitude": lonRole,
-	"lat": latRole, "latitude": latRole,
+// Layout says what each column of a table means.
+type Layout struct {
+	*cast
+	crs       geo.CRS
+	fields    []fieldColumn
+	placeless bool // whether a row may go without a position
+	warnings  []string
 }
 
-// layout says what each column of a file means.
-type layout struct {
-	headers []string
-	places  map[role]int
-	fields  []fieldColumn
-	// placeless says that a row may go without a position.
-	placeless bool
-	unplaced  int // rows that do
-}
-
-func newLayout(header []string, options Options) (*layout, error) {
-	l := &layout{places: map[role]int{}, placeless: options.Related}
-	for i, name := range header {
-		name = strings.TrimSpace(name)
-		role, hasRole := roles[strings.ToLower(name)]
-		earlier, taken := l.places[role]
-		switch {
-		case taken:
-			return nil, model.Invalid.Errorf("", "the columns %.40q and %.40q both give the %s: rename one", l.headers[earlier], name, role)
-		case hasRole && (role != parentRole || options.HasParent):
-			l.places[role] = i
-		case name != "" && len(l.fields) == model.MaxFields:
-			return nil, model.Invalid.Errorf("", "the columns are more than the limit of %d fields on one item", model.MaxFields)
-		case slices.ContainsFunc(l.fields, func(f fieldColumn) bool { return f.name == name }):
-			return nil, model.Invalid.Errorf("", "two columns are named %.40q: rename one", name)
-		case name != "":
-			l.fields = append(l.fields, fieldColumn{name: name, place: i})
-		}
-		l.headers = append(l.headers, name)
+// NewLayout returns the layout of a table whose columns are typed, and so need no survey. Its rows may go without a position.
+func NewLayout(columns []Column, options Options) (*Layout, error) {
+	l, err := newLayout(&table{columns: columns}, &options)
+	if err == nil {
+		l.placeless = true
 	}
-	return l, l.checkCoordinates(options)
+	return l, err
 }
 
-// checkCoordinates wants both. A file can do without them if it gives its items' parents, or the ids of items that head a family.
-func (l *layout) checkCoordinates(options Options) error {
-	switch {
-	case l.has(lonRole) != l.has(latRole):
-	case l.has(lonRole) || l.has(parentRole) || options.Related && !options.HasParent && l.has(idRole):
-		return nil
-	case options.HasParent:
-		return model.Invalid.Errorf("", "the header must name a parent column, or the coordinates as lon and lat, "+
-			"with commas between the columns, but its columns are %.200s", fmt.Sprintf("%q", l.headers))
+// isHeader reports whether a row names what a file of places needs.
+func (o *Options) isHeader(columns []Column) bool {
+	c, err := newCast(columns, o, false)
+	return c != nil && (err != nil || c.suffices(o))
+}
+
+// suffices wants both coordinates. A file can do without them if it gives its items' parents, or the ids of items that head a family.
+func (c *cast) suffices(o *Options) bool {
+	return c.located() || !c.has(lonRole) && !c.has(latRole) && (c.has(parentRole) || o.Related && !o.HasParent && c.has(idRole))
+}
+
+func newLayout(t *table, options *Options) (*Layout, error) {
+	if len(t.columns) > maxColumns {
+		return nil, errColumns
+	}
+	c, err := newCast(t.columns, options, t.hasGeometry)
+	if err != nil {
+		return nil, err
+	}
+	// Only an export writes fields or coordinates as JSON, and its items may have no position.
+	l := &Layout{cast: c, crs: options.CRS, placeless: options.Related || c.has(fieldsRole) || t.header.line != 0 && c.has(lonRole) && c.columns[c.places[lonRole]].Typed}
+	if empty := t.header.line == 0 && t.rows != nil && len(t.sample) == 0; !c.suffices(options) && !c.has(fieldsRole) && !empty {
+		if err := l.findPoints(t, options); err != nil {
+			return nil, err
+		}
+	}
+	l.listFields()
+	l.checkSystem()
+	return l, nil
+}
+
+// findPoints looks for a column that holds both coordinates, where no header says so.
+func (l *Layout) findPoints(t *table, options *Options) error {
+	var unordered error
+	for place, column := range t.columns {
+		if l.roles[place] != "" {
+			continue
+		}
+		given, pairs, ordered := 0, 0, false
+		for _, r := range t.sample {
+			if cell := l.pairText(r.cells, place); cell != "" {
+				given++
+				if p, err := parsePair(cell); err == nil && (p.ordered || strings.Count(cell, ".") == 2) || otherShape.MatchString(cell) {
+					pairs, ordered = pairs+1, p.ordered || err != nil
+				}
+			}
+		}
+		if 2*pairs > given && ordered {
+			l.give(pointRole, place)
+			return nil
+		} else if 2*pairs > given && unordered == nil {
+			unordered = errUnordered(column.Header)
+		}
+	}
+	if unordered != nil {
+		return unordered
+	} else if options.HasParent {
+		return model.Invalid.Errorf("", "the header must name a parent column, or the coordinates as lon and lat, but its columns are %s: "+
+			"say which with --column parent=HEADER, or --column lon=HEADER --column lat=HEADER", listHeaders(t.columns))
 	}
 	hint := ""
-	if slices.ContainsFunc(l.fields, func(f fieldColumn) bool { return roles[strings.ToLower(f.name)] == parentRole }) {
+	if _, err := findColumn(t.columns, string(parentRole)); err == nil {
 		hint = ". For items that stand where their parents do, first name the parent collection in this one's settings"
 	}
-	return model.Invalid.Errorf("", "the header must name the coordinates, as lon (or lng, or longitude) and lat (or latitude), "+
-		"with commas between the columns, but its columns are %.200s%s", fmt.Sprintf("%q", l.headers), hint)
+	return model.Invalid.Errorf("", "the header must name the coordinates, as lon and lat, but its columns are %s: "+
+		"say which they are with --column lon=HEADER --column lat=HEADER%s", listHeaders(t.columns), hint)
 }
 
-func (l *layout) has(r role) bool {
-	_, ok := l.places[r]
-	return ok
+func errUnordered(header string) error {
+	return model.Invalid.Errorf("", "the column %.40q holds both coordinates, and does not say which comes first: add --column lonlat=%.40[1]q or --column latlon=%.40[1]q", header)
 }
 
-func (l *layout) cell(cells []string, r role) string {
-	if i, ok := l.places[r]; ok {
-		return cells[i]
-	}
-	return ""
-}
-
-// survey checks a row, and notes the types of its cells.
-func (l *layout) survey(cells []string) error {
-	if len(cells) != len(l.headers) {
-		return model.Invalid.Errorf("", "the row has %d cells and the header has %d: a cell that holds a comma needs quotes", len(cells), len(l.headers))
-	}
-	for i, header := range l.headers {
-		if header == "" && strings.TrimSpace(cells[i]) != "" {
-			return model.Invalid.Errorf("", "column %d has a value but no name in the header", i+1)
+// listFields makes a field of each column that has no other role.
+func (l *Layout) listFields() {
+	taken := map[string]bool{}
+	for place, column := range l.columns {
+		r, name := l.roles[place], column.Header
+		if name == "" || r != "" && r != textRole && r != numberRole && !l.alsoField[place] {
+			continue
 		}
+		for n := 2; taken[name]; n++ {
+			name = fmt.Sprint(column.Header, "_", n)
+		}
+		if taken[name] = true; name != column.Header {
+			l.warn("two columns are named %.40q, so the later is the field %.40q", column.Header, name)
+		}
+		l.fields = append(l.fields, fieldColumn{name: name, place: place, as: r})
 	}
+}
+
+var chineseSystems = regexp.MustCompile(`(?i)gcj|amap|gaode|高德|腾讯|火星|(bd09|baidu|百度)`)
+
+// checkSystem warns of coordinates whose header says that they are not WGS84.
+func (l *Layout) checkSystem() {
+	if named := chineseSystems.FindStringSubmatch(l.header(lonRole)); l.has(lonRole) && named != nil && l.crs == geo.WGS84 {
+		system := "gcj02"
+		if named[1] != "" {
+			system = "bd09"
+		}
+		l.warn("the column %.40q is read as WGS84: if it is not, add --crs %s", l.header(lonRole), system)
+	}
+}
+
+func (l *Layout) warn(format string, args ...any) {
+	l.warnings = append(l.warnings, fmt.Sprintf(format, args...))
+}
+
+// Reading says how a column is read.
+type Reading struct {
+	Header string
+	Role   string // "field", or a role as --column names it
+	Type   string // of a field, unless each cell has its own
+}
+
+// Readings describes each column that has a header.
+func (l *Layout) Readings() (all []Reading) {
+	kinds := map[int]string{}
 	for i := range l.fields {
-		l.fields[i].survey(cells[l.fields[i].place])
-	}
-	if l.has(idRole) {
-		if err := model.CheckName(l.headers[l.places[idRole]], l.cell(cells, idRole)); err != nil {
-			return err
+		if f := &l.fields[i]; !l.columns[f.place].Typed {
+			kinds[f.place] = f.kind()
 		}
 	}
-	position, err := l.position(cells)
-	if !position.Set {
-		l.unplaced++
-	}
-	return err
-}
-
-func (l *layout) position(cells []string) (p model.Optional[geo.LonLat], err error) {
-	if p.Set = !l.placeless || strings.TrimSpace(l.cell(cells, lonRole)+l.cell(cells, latRole)) != ""; !p.Set {
-		return p, nil
-	}
-	if p.Value.Lon, err = l.degrees(cells, lonRole, geo.CheckLon); err == nil {
-		p.Value.Lat, err = l.degrees(cells, latRole, geo.CheckLat)
-	}
-	return p, err
-}
-
-func (l *layout) degrees(cells []string, r role, check func(float64) error) (float64, error) {
-	place := l.places[r]
-	degrees, ok := model.ParseNumber(strings.TrimSpace(cells[place]))
-	if !ok {
-		return 0, model.Invalid.Errorf(l.headers[place], "%.40q is not a number: write degrees with a decimal point, such as -0.1276", cells[place])
-	}
-	return degrees, model.InField(l.headers[place], check(degrees))
-}
-
-// patch reads a row, once the whole file has been surveyed.
-func (l *layout) patch(cells []string, crs geo.CRS) (model.Patch, error) {
-	if len(cells) != len(l.headers) {
-		return model.Patch{}, model.Invalid.Errorf("", "the file changed while it was being read")
-	}
-	position, err := l.position(cells)
-	p := model.Patch{ID: l.cell(cells, idRole)}
-	if position.Set {
-		p.Position = model.Some(model.Some(crs.ToWGS84(position.Value).Point()))
-	}
-	if parent := l.cell(cells, parentRole); strings.TrimSpace(parent) != "" {
-		p.Parent = model.Some(parent)
-	}
-	if name := l.cell(cells, nameRole); name != "" {
-		p.Name = model.Some(name)
-	}
-	for tag := range strings.SplitSeq(l.cell(cells, tagsRole), "|") {
-		if tag = strings.TrimSpace(tag); tag != "" {
-			p.Tags = model.Some(append(p.Tags.Value, tag))
+	for place, column := range l.columns {
+		r := Reading{column.Header, string(l.roles[place]), kinds[place]}
+		if r.Role == "" || r.Role == string(textRole) || r.Role == string(numberRole) {
+			r.Role = "field"
+		}
+		if r.Header != "" {
+			all = append(all, r)
 		}
 	}
-	for i := range l.fields {
-		f := &l.fields[i]
-		if value := f.value(cells[f.place]); value.Type != model.Missing {
-			p.Fields = append(p.Fields, model.Field{Name: f.name, Value: value})
-		}
-	}
-	return p, err
-}
-
-// madeUpIDs names the rows of a file that has no id column. An id comes from
-// the name, the position and the parent, so the same place gets the same id in the next file.
-type madeUpIDs map[[8]byte]int
-
-func (seen madeUpIDs) next(p *model.Patch) string {
-	sum := sha256.Sum256(append(model.AppendPoint([]byte(p.Name.Value), p.Position.Value.Value), p.Parent.Value...))
-	key := [8]byte(sum[:])
-	if seen[key]++; seen[key] > 1 {
-		return fmt.Sprintf("%x-%d", key, seen[key])
-	}
-	return hex.EncodeToString(key[:])
+	return all
 }

@@ -3,6 +3,7 @@ package geofile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -16,13 +17,13 @@ import (
 )
 
 // tripRoles gives the headers that have each role, once they are in lower case and without signs. All but dropoff_time are needed.
-var tripRoles = func() map[string]*regexp.Regexp {
+var tripRoles = func() map[role]*regexp.Regexp {
 	const (
 		pickup, dropoff = `(\w*pickup|start(ed)?|origin|from)`, `(\w*dropoff|end(ed)?|dest(ination)?|to)`
 		lon, lat, at    = `(lon|lng|long|longitude)`, `(lat|latitude)`, `(time|datetime|timestamp|at)`
 	)
 	whole := func(pattern string) *regexp.Regexp { return regexp.MustCompile("^(" + pattern + ")$") }
-	return map[string]*regexp.Regexp{
+	return map[role]*regexp.Regexp{
 		"time":       whole(`(` + pickup + `|request(ed)?|order(ed)?|created)?` + at),
 		"pickup_lon": whole(pickup + lon), "pickup_lat": whole(pickup + lat),
 		"dropoff_time": whole(`(` + dropoff + `|delivered|completed)` + at),
@@ -30,97 +31,102 @@ var tripRoles = func() map[string]*regexp.Regexp {
 	}
 }()
 
-var signs = regexp.MustCompile(`[\s_.-]`)
-
 // Trips is what a file of past orders holds.
 type Trips struct {
 	Usable []model.Trip // in the order of time; their lengths are zero if the file gives none
-	// Skipped counts the rows that lack a position or a time, have a position at 0, or end before they begin.
-	Skipped int
+	// Skipped counts the rows that lack a position or a time, have a position at 0, or do not end after they begin.
+	Skipped      int
+	FirstSkipped error
 }
 
-// ReadTrips reads a file of past orders. columns gives the header of any role that goes by an unusual one.
-func ReadTrips(ctx context.Context, source io.ReadSeeker, columns map[string]string) (trips Trips, _ error) {
-	var l *tripLayout
-	for row, err := range readRows(source, DefaultMaxBytes) {
-		if err = cmp.Or(err, ctx.Err()); err == nil && l == nil {
-			l, err = newTripLayout(row.cells, columns)
-		} else if err == nil {
-			err = trips.add(l, row.cells)
+// ReadTrips reads a file of past orders. Of the options it takes those on the text, the sheet and the columns.
+func ReadTrips(ctx context.Context, source io.ReadSeeker, options Options) (trips Trips, _ error) {
+	options.MaxBytes = DefaultMaxBytes
+	t, err := openTable(ctx, source, &options, func(columns []Column) bool { _, err := castTrips(columns, options.Columns); return err == nil })
+	if err != nil {
+		return trips, err
+	}
+	defer t.close()
+	c, err := castTrips(t.columns, options.Columns)
+	if err != nil {
+		return trips, t.header.blame(err)
+	}
+	for r, err := range t.rows {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return trips, r.blame(err)
 		}
-		if err != nil {
-			return trips, row.blame(err)
+		if trip, err := (&Layout{cast: c}).trip(&r); err == nil {
+			trips.Usable = append(trips.Usable, trip)
+		} else {
+			trips.Skipped, trips.FirstSkipped = trips.Skipped+1, cmp.Or(trips.FirstSkipped, r.blame(err))
 		}
 	}
 	slices.SortStableFunc(trips.Usable, func(a, b model.Trip) int { return cmp.Compare(a.At, b.At) })
 	return trips, nil
 }
 
-type tripLayout struct {
-	headers []string
-	places  map[string]int
-}
-
-func newTripLayout(headers []string, columns map[string]string) (*tripLayout, error) {
-	l, roles := &tripLayout{slices.Clone(headers), map[string]int{}}, slices.Sorted(maps.Keys(tripRoles))
-	for role := range columns {
-		if tripRoles[role] == nil {
-			return nil, model.Invalid.Errorf("--column", "%.40q is not a role: use one of %s", role, strings.Join(roles, ", "))
+func castTrips(columns []Column, assignments []string) (*cast, error) {
+	c, roles := &cast{columns: columns, places: map[role]int{}}, slices.Sorted(maps.Keys(tripRoles))
+	for _, assignment := range assignments {
+		r, header, err := parseAssignment(assignment, roles)
+		if err == nil {
+			c.places[r], err = findColumn(columns, header)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	for _, role := range roles {
-		var found []string
-		named, given := columns[role]
-		for i, header := range headers {
-			if given && strings.EqualFold(strings.TrimSpace(header), named) || !given && tripRoles[role].MatchString(signs.ReplaceAllString(strings.ToLower(header), "")) {
-				found, l.places[role] = append(found, header), i
+	var missing []string
+	for _, r := range slices.DeleteFunc(roles, c.has) {
+		for i, column := range columns {
+			if !tripRoles[r].MatchString(strings.ReplaceAll(bareHeader(column.Header), "_", "")) {
+				continue
+			} else if c.has(r) {
+				return nil, rivals(r, c.header(r), column.Header)
 			}
+			c.places[r] = i
 		}
-		if len(found) > 1 {
-			return nil, model.Invalid.Errorf("", "the columns %.200s could each be the %s: choose one with --column %[2]s=HEADER", fmt.Sprintf("%q", found), role)
-		} else if found == nil && (given || role != "dropoff_time") {
-			return nil, model.Invalid.Errorf("", "none of the columns %.400s is the %s: name it with --column %[2]s=HEADER", fmt.Sprintf("%q", headers), role)
+		if !c.has(r) && r != "dropoff_time" {
+			missing = append(missing, "--column "+string(r)+"=HEADER")
 		}
 	}
-	return l, nil
+	if missing != nil {
+		return nil, model.Invalid.Errorf("", "the columns are %s: say which is which with %s", listHeaders(columns), strings.Join(missing, " "))
+	}
+	return c, nil
 }
 
-func (t *Trips) add(l *tripLayout, cells []string) (err error) {
-	usable := true
-	read := func(role string, parse func(string) (float64, error)) float64 {
-		place := l.places[role]
-		if place >= len(cells) || strings.TrimSpace(cells[place]) == "" {
-			usable = false
-			return 0
+func (l *Layout) trip(r *row) (_ model.Trip, err error) {
+	if r.flaw != nil {
+		return model.Trip{}, r.flaw
+	}
+	read := func(what role, parse func(string) (float64, error), check func(float64) error) float64 {
+		text, _ := l.raw(r.cells, what)
+		n, parseErr := parse(strings.TrimSpace(text))
+		if !filled(text) || n == 0 && parseErr == nil {
+			parseErr = errors.New("is empty, or 0")
 		}
-		n, parseErr := parse(strings.TrimSpace(cells[place]))
-		usable, err = usable && n != 0, cmp.Or(err, model.InField(l.headers[place], parseErr))
+		err = cmp.Or(err, model.InField(l.header(what), cmp.Or(parseErr, check(n))))
 		return n
 	}
-	point := func(end string) geo.Point {
-		p := geo.LonLat{Lon: read(end+"_lon", parseDegrees), Lat: read(end+"_lat", parseDegrees)}
-		usable = usable && geo.CheckLon(p.Lon) == nil && geo.CheckLat(p.Lat) == nil
-		return p.Point()
+	point := func(end role) geo.Point {
+		return geo.LonLat{Lon: read(end+"_lon", parseDegrees, geo.CheckLon), Lat: read(end+"_lat", parseDegrees, geo.CheckLat)}.Point()
 	}
-	trip := model.Trip{At: model.Instant(read("time", parseMillis)), Pickup: point("pickup"), Dropoff: point("dropoff")}
-	if _, timed := l.places["dropoff_time"]; timed {
-		trip.Length = model.Instant(read("dropoff_time", parseMillis)).Since(trip.At)
-		usable = usable && trip.Length > 0
+	trip := model.Trip{At: model.Instant(read("time", parseMillis, func(float64) error { return nil })), Pickup: point("pickup"), Dropoff: point("dropoff")}
+	if l.has("dropoff_time") {
+		trip.Length = model.Instant(read("dropoff_time", parseMillis, func(end float64) error {
+			if model.Instant(end) <= trip.At {
+				return errors.New("is not after the order's time")
+			}
+			return nil
+		})).Since(trip.At)
 	}
-	if usable {
-		t.Usable = append(t.Usable, trip)
-	} else {
-		t.Skipped++
-	}
-	return err
+	return trip, err
 }
 
 func parseDegrees(s string) (float64, error) {
-	degrees, ok := model.ParseNumber(s)
-	if !ok {
-		return 0, fmt.Errorf("%.40q is not a number: write degrees with a decimal point, such as -0.1276", s)
-	}
-	return degrees, nil
+	a, err := parseAngle(s)
+	return a.degrees, err
 }
 
 func parseMillis(s string) (float64, error) {
@@ -128,13 +134,15 @@ func parseMillis(s string) (float64, error) {
 	return float64(at), err
 }
 
-// ParseTime reads a date, with or without a time and a zone, or seconds since 1970. Without a zone it is in UTC.
+// ParseTime reads a date, with or without a time and a zone, or seconds or milliseconds since 1970. Without a zone it is in UTC.
 func ParseTime(s string) (model.Instant, error) {
 	const mostSeconds = 1e10
 	if seconds, ok := model.ParseNumber(s); ok && 0 <= seconds && seconds < mostSeconds {
 		return model.Instant(seconds * 1000), nil
+	} else if ok && mostSeconds <= seconds && seconds < 1000*mostSeconds {
+		return model.Instant(seconds), nil
 	}
-	for _, layout := range []string{"T15:04:05Z07:00", "T15:04:05Z07", "T15:04:05", "T15:04", ""} {
+	for _, layout := range []string{"T15:04:05Z07:00", "T15:04:05Z0700", "T15:04:05Z07", "T15:04:05", "T15:04", ""} {
 		if t, err := time.Parse("2006-1-2"+layout, dateSigns.Replace(s)); err == nil {
 			return model.InstantOf(t), nil
 		}
@@ -142,4 +150,4 @@ func ParseTime(s string) (model.Instant, error) {
 	return 0, fmt.Errorf("%.40q is not a time: write it as 2026-03-01 09:30:00, or in seconds since 1970", s)
 }
 
-var dateSigns = strings.NewReplacer(" ", "T", "/", "-")
+var dateSigns = strings.NewReplacer(" UTC", "Z", " +", "+", " -", "-", " ", "T", "/", "-")

@@ -70,7 +70,7 @@ type route struct {
 func New(config Config) *API {
 	const cacheBytes = 64 << 20
 	a := &API{Config: config, recent: cache.NewRecent(cacheBytes)}
-	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(),
+	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(), a.exportRoutes(),
 		a.reviewRoutes(), a.bookingRoutes(), a.followRoutes(), a.positionRoutes(), a.trailRoutes(), a.fenceRoutes(), a.eventRoutes(), a.webhookRoutes(),
 		a.jobRoutes(), a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
 	for i := range a.routes {

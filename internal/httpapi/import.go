@@ -9,39 +9,82 @@ import (
 	"os"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/access"
+	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/geofile"
+	"github.com/nearbydb/nearby/internal/importer"
 	"github.com/nearbydb/nearby/internal/model"
 )
 
 type importResult struct {
-	Rows      int `json:"rows"`
-	Created   int `json:"created"`
-	Updated   int `json:"updated"`
-	Unchanged int `json:"unchanged"`
-	Unplaced  int `json:"unplaced,omitzero" doc:"The rows that gave no position."`
+	Rows      int          `json:"rows"`
+	Created   int          `json:"created"`
+	Updated   int          `json:"updated"`
+	Unchanged int          `json:"unchanged"`
+	Unplaced  int          `json:"unplaced,omitzero" doc:"The rows that gave no position."`
+	Skipped   int          `json:"skipped,omitzero" doc:"The bad rows."`
+	BadRows   []badRow     `json:"bad_rows,omitempty" doc:"The first 10,000 of those."`
+	Repeated  int          `json:"repeated,omitzero" doc:"The rows whose id an earlier one has."`
+	Repeats   []repeatedID `json:"repeated_ids,omitempty" doc:"The first 100 of those ids."`
+	Warnings  []string     `json:"warnings,omitempty"`
+	Format    string       `json:"format,omitempty" doc:"Of a dry run, as are the columns and the sample."`
+	Columns   []reading    `json:"columns,omitempty"`
+	Sample    []payload    `json:"sample,omitempty" doc:"The first items."`
+}
+
+type badRow struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+type repeatedID struct {
+	ID    string `json:"id"`
+	Lines []int  `json:"lines" doc:"The first five."`
+}
+
+type reading struct {
+	Header string `json:"header"`
+	Role   string `json:"role" doc:"field, or a role as the parameter column names it."`
+	Type   string `json:"type,omitempty" enum:"number,boolean,text" doc:"Of a field, unless each cell has its own."`
 }
 
 func (a *API) importRoutes() []route {
 	return []route{{
 		method: http.MethodPost, path: "/v1/collections/{c}/import", id: "importFile",
-		summary: "Merge the rows of a CSV file, gzipped or not, into a collection", needs: access.Write,
-		params: onlyCRS, body: reflect.TypeFor[geofile.File](), reply: reflect.TypeFor[importResult](),
+		summary: "Merge a file into a collection: CSV, TSV, xlsx, GeoJSON or NDJSON, gzipped or not", needs: access.Write,
+		params: []param{
+			{name: "column", kind: listParam, doc: "ROLE=HEADER, such as name=Shop. Repeat it for several."},
+			{name: "encoding", kind: textParam, doc: "That of the text, such as gbk. The default is UTF-8."},
+			{name: "sheet", kind: textParam, doc: "That of a workbook."},
+			{name: "skip_bad", kind: flagParam, doc: "Import the other rows, and list the bad ones."},
+			{name: "dry_run", kind: flagParam, doc: "Write nothing, and show how the columns are read."},
+			{name: "progress", kind: flagParam, doc: "Send interim responses of status 102, whose header Progress has a stage, its rows so far, and their total or 0."},
+			crsParam,
+		},
+		body: reflect.TypeFor[geofile.File](), reply: reflect.TypeFor[importResult](),
 		statuses: []int{http.StatusOK, http.StatusAccepted}, handle: a.importFile,
 	}}
 }
 
-// importFile copies the body to disk, since all of it is checked before any of it is written.
 func (a *API) importFile(c *call) error {
-	options := geofile.Options{CRS: c.params.crs(), MaxBytes: a.MaxImportBytes}
-	switch {
-	case c.params.err != nil:
-		return c.params.err
-	case c.request.ContentLength > options.MaxBytes:
-		return model.InField("file", geofile.TooLarge(options.MaxBytes))
-	case strings.HasPrefix(c.request.Header.Get("Content-Type"), "multipart/"):
-		return model.Invalid.Errorf("body", "send the file itself and not a form, as curl --data-binary @FILE does")
+	p := &c.params
+	request := importer.Request{Collection: c.collection, DryRun: parsed(p, "dry_run", parseFlag).Value, Options: geofile.Options{
+		CRS: p.crs(), Encoding: p.text("encoding"), Sheet: p.text("sheet"), Columns: p.list("column"), SkipBad: parsed(p, "skip_bad", parseFlag).Value,
+		MaxBytes: a.MaxImportBytes, TempDir: a.SpoolDir,
+	}}
+	wantsProgress, told := parsed(p, "progress", parseFlag).Value, time.Time{}
+	request.Progress = func(stage importer.Stage, done, total int) {
+		if wantsProgress && time.Since(told) > 100*time.Millisecond {
+			told = time.Now()
+			c.writer.Header().Set("Progress", fmt.Sprint(stage, " ", done, " ", total))
+			c.writer.WriteHeader(http.StatusProcessing)
+			c.writer.Header().Del("Progress")
+		}
+	}
+	if p.err != nil {
+		return p.err
 	}
 	spool, err := os.CreateTemp(a.SpoolDir, "upload-*")
 	if err != nil {
@@ -49,26 +92,54 @@ func (a *API) importFile(c *call) error {
 	}
 	defer os.Remove(spool.Name())
 	defer spool.Close()
-	size, err := io.Copy(spool, io.LimitReader(c.request.Body, options.MaxBytes+1))
-	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("store an upload: %w", err)
-	} else if err != nil {
-		return model.Invalid.Errorf("body", "it was cut short: %v", err)
+	if request.Source, err = spool, c.receive(spool, a.MaxImportBytes); err != nil {
+		return err
 	}
-	if size > options.MaxBytes {
-		return model.InField("file", geofile.TooLarge(options.MaxBytes))
+	report, err := importer.Import(c.context(), a.Catalog, request)
+	if err != nil {
+		return err
 	}
+	return reply(c, statusOf(report.Pending, http.StatusOK), presentImport(&report, request.DryRun, request.CRS))
+}
 
-	if options.HasParent, options.Related, err = a.Catalog.Relatives(c.context(), c.collection); err != nil {
-		return err
+// receive copies the body to disk, since all of it is checked before any of it is written.
+func (c *call) receive(spool *os.File, limit int64) error {
+	if c.request.ContentLength > limit {
+		return model.InField("file", geofile.TooLarge(limit))
+	} else if strings.HasPrefix(c.request.Header.Get("Content-Type"), "multipart/") {
+		return model.Invalid.Errorf("body", "send the file itself and not a form, as curl --data-binary @FILE does")
 	}
-	file, err := geofile.Open(c.context(), spool, options)
-	if err != nil {
-		return err
+	size, err := io.Copy(spool, io.LimitReader(c.request.Body, limit+1))
+	switch _, onDisk := errors.AsType[*fs.PathError](err); {
+	case onDisk && !errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("store an upload: %w", err)
+	case err != nil:
+		return model.Invalid.Errorf("body", "it was cut short: %v", err)
+	case size > limit:
+		return model.InField("file", geofile.TooLarge(limit))
 	}
-	outcome, err := a.Catalog.Import(c.context(), c.collection, file.Patches())
-	if err != nil {
-		return err
+	return nil
+}
+
+func presentImport(r *importer.Report, dryRun bool, crs geo.CRS) importResult {
+	result := importResult{
+		Rows: r.Rows, Created: r.Created, Updated: r.Updated, Unchanged: r.Unchanged, Unplaced: r.Unplaced, Skipped: r.Skipped, Repeated: r.Repeated, Warnings: r.Warnings,
 	}
-	return reply(c, statusOf(outcome.Pending, http.StatusOK), importResult{file.Rows, outcome.Created, outcome.Updated, outcome.Unchanged, file.Unplaced()})
+	for _, bad := range r.BadRows {
+		result.BadRows = append(result.BadRows, badRow(bad))
+	}
+	for _, repeat := range r.Repeats {
+		result.Repeats = append(result.Repeats, repeatedID(repeat))
+	}
+	if !dryRun {
+		return result
+	}
+	result.Format = r.Format
+	for _, column := range r.Columns {
+		result.Columns = append(result.Columns, reading(column))
+	}
+	for i := range r.Sample {
+		result.Sample = append(result.Sample, payload(appendItem(nil, &r.Sample[i], crs, nil)))
+	}
+	return result
 }

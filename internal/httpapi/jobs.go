@@ -40,7 +40,7 @@ type job struct {
 	UpdatedAt      time.Time  `json:"updated_at" doc:"When it came to its state."`
 	ExpiresAt      *time.Time `json:"expires_at,omitempty" doc:"While it is waiting or offered."`
 	OfferExpiresAt *time.Time `json:"offer_expires_at,omitempty"`
-	Warnings       []string   `json:"warnings,omitempty" doc:"Of a PUT: fields of the filter that no rider has had."`
+	Warnings       []string   `json:"warnings,omitempty" doc:"Of a PUT: why it may find no rider."`
 }
 
 type jobList struct {
@@ -80,7 +80,7 @@ func (a *API) jobRoutes() []route {
 			params: slices.Concat([]param{
 				{name: "fleet", kind: textParam},
 				{name: "rider", kind: textParam},
-				{name: "state", kind: textParam, doc: "waiting, offered, assigned, picked_up, done, cancelled or expired."},
+				{name: "state", kind: listParam, doc: "waiting, offered, assigned, picked_up, done, cancelled or expired. Repeat it for several."},
 				{name: "user", kind: textParam},
 			}, listParams),
 			reply: reflect.TypeFor[jobList](), handle: a.listJobs,
@@ -159,8 +159,12 @@ func (a *API) listJobs(c *call) error {
 	p := &c.params
 	q, crs := dispatch.Query{
 		Fleet: parsed(p, "fleet", parseName).Value, Rider: parsed(p, "rider", parseName).Value, User: parsed(p, "user", parseName).Value,
-		State: parsed(p, "state", model.ParseJobState).Value,
 	}, p.crs()
+	for _, name := range p.list("state") {
+		state, err := model.ParseJobState(name)
+		q.States = append(q.States, state)
+		p.fail("state", err)
+	}
 	if q.Before, q.Limit = p.pageBefore(); p.err == nil && q.User != "" {
 		p.err = c.sight.MayActFor(q.User)
 	}

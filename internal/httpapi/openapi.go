@@ -62,7 +62,7 @@ func (r *route) operation(schemas huma.Registry) *huma.Operation {
 		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: objectOf(r.params)}}}
 	case reflect.TypeFor[geofile.File]():
 		file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
-		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"text/csv": file, "application/gzip": file}}
+		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"text/csv": file, "application/gzip": file, "application/octet-stream": file}}
 	default:
 		op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", r.body)}
 	}

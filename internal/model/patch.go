@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Patch struct {
 	ClearFields bool
 	// Data is a JSON merge patch (RFC 7396) for the payload, or nil.
 	Data []byte
+	// WholeData says that Data replaces the payload instead.
+	WholeData bool
 }
 
 // Apply returns item as p leaves it, with its versions unchanged, or an error if that is past a limit.
@@ -42,7 +45,9 @@ func (p *Patch) Apply(item Item) (Item, error) {
 	if err != nil {
 		return Item{}, err
 	}
-	if p.Data != nil {
+	if p.WholeData {
+		item.Data = p.Data
+	} else if p.Data != nil {
 		if item.Data, err = MergeJSON(item.Data, p.Data); err != nil {
 			return Item{}, InField("data", err)
 		}
@@ -53,11 +58,26 @@ func (p *Patch) Apply(item Item) (Item, error) {
 // Whole returns the item that p describes by itself. Its payload is p.Data as given, nulls included.
 func (p *Patch) Whole() (Item, error) {
 	bare := *p
-	bare.Data = nil
+	bare.Data, bare.WholeData = nil, false
 	if string(p.Data) == "null" {
 		return bare.Apply(Item{})
 	}
 	return bare.Apply(Item{Data: p.Data})
+}
+
+// Then returns p with all that a later row of the same file supplies in its place.
+func (p Patch) Then(later Patch) Patch {
+	fields := slices.DeleteFunc(p.Fields, func(f Field) bool {
+		return slices.ContainsFunc(later.Fields, func(l Field) bool { return l.Name == f.Name })
+	})
+	p.Name, p.Parent, p.Position, p.Alt = cmp.Or(later.Name, p.Name), cmp.Or(later.Parent, p.Parent), cmp.Or(later.Position, p.Position), cmp.Or(later.Alt, p.Alt)
+	if p.Fields = append(fields, later.Fields...); later.Tags.Set {
+		p.Tags = later.Tags
+	}
+	if later.Data != nil {
+		p.Data, p.WholeData = later.Data, later.WholeData
+	}
+	return p
 }
 
 // Moves reports whether p says anything of the position.

@@ -57,6 +57,7 @@ var routeRights = map[string]struct{ callers, query, body string }{
 	"GET /v1/collections/{c}/items":         {callers: readers + "vm"},
 	"POST /v1/collections/{c}/items":        {callers: writers, body: `{"items":[{"id":"2"}]}`},
 	"POST /v1/collections/{c}/import":       {callers: writers, body: "id,lon,lat\n2,0,0"},
+	"GET /v1/collections/{c}/export":        {callers: readers},
 	"GET /v1/collections/{c}/items/{id}":    {callers: readers + "vm"},
 	"PUT /v1/collections/{c}/items/{id}":    {callers: writers, body: `{"parent":"1"}`},
 	"PATCH /v1/collections/{c}/items/{id}":  {callers: writers, body: `{}`},

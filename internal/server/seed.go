@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"github.com/nearbydb/nearby/internal/importer"
 	"github.com/nearbydb/nearby/internal/model"
 	"os"
 	"time"
@@ -39,21 +40,27 @@ func (s *Server) importFile(ctx context.Context, path string) error {
 		return err
 	}
 	defer source.Close()
-	options := geofile.Options{MaxBytes: s.config.MaxImportBytes}
-	if options.HasParent, options.Related, err = s.catalog.Relatives(ctx, collection); err != nil {
-		return err
+	request := importer.Request{Collection: collection, Source: source, Options: s.config.Reading, Progress: s.config.Progress}
+	request.MaxBytes, request.TempDir = s.config.MaxImportBytes, s.backEnd.spool
+	report, err := importer.Import(ctx, s.catalog, request)
+	s.config.Progress("", 0, 0)
+	log := s.config.Log.With("collection", collection)
+	if ctx.Err() != nil && report.Created+report.Updated > 0 {
+		log.Warn("the import was interrupted: run it again to complete it", "file", path)
 	}
-	file, err := geofile.Open(ctx, source, options)
 	if err != nil {
 		return err
 	}
-	outcome, err := s.catalog.Import(ctx, collection, file.Patches())
-	if ctx.Err() != nil && outcome.Created+outcome.Updated > 0 {
-		s.config.Log.Warn("the import was interrupted: run it again to complete it", "collection", collection, "file", path)
+	for _, bad := range report.BadRows {
+		log.Warn("skipped a bad row", "line", bad.Line, "reason", bad.Reason)
 	}
-	if err == nil {
-		s.config.Log.Info("imported", "collection", collection, "rows", file.Rows, "created", outcome.Created,
-			"updated", outcome.Updated, "unchanged", outcome.Unchanged, "took", time.Since(start).Round(time.Millisecond))
+	for _, repeat := range report.Repeats {
+		log.Warn("an id is repeated, and the later row counts", "id", repeat.ID, "lines", repeat.Lines)
 	}
-	return err
+	for _, warning := range report.Warnings {
+		log.Warn(warning)
+	}
+	log.Info("imported", "rows", report.Rows, "created", report.Created, "updated", report.Updated, "unchanged", report.Unchanged,
+		"repeated", report.Repeated, "skipped", report.Skipped, "took", time.Since(start).Round(time.Millisecond))
+	return nil
 }

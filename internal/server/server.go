@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"github.com/nearbydb/nearby/internal/demo"
 	"github.com/nearbydb/nearby/internal/dispatch"
+	"github.com/nearbydb/nearby/internal/importer"
 	"log/slog"
 	"net"
 	"net/http"
@@ -50,12 +51,15 @@ type Config struct {
 	JobRetention    time.Duration // dispatch.DefaultRetention if zero
 	Archive         string        // a folder for the trails that are pruned
 	Access          access.Config
-	MaxImportBytes  int64    // geofile.DefaultMaxBytes if zero
-	Files           []string // to import before the server is ready
-	Demo            bool     // whether to fill it with a made-up city
-	Version         string
-	Now             func() time.Time // time.Now if nil
-	Log             *slog.Logger
+	MaxImportBytes  int64           // geofile.DefaultMaxBytes if zero
+	Files           []string        // to import before the server is ready
+	Reading         geofile.Options // for those
+	// Progress, if set, is told how their imports go, and of no stage when one is over.
+	Progress func(stage importer.Stage, done, total int)
+	Demo     bool // whether to fill it with a made-up city
+	Version  string
+	Now      func() time.Time // time.Now if nil
+	Log      *slog.Logger
 }
 
 // Server is a running Nearby.
@@ -86,6 +90,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	config.MaxImportBytes = cmp.Or(config.MaxImportBytes, geofile.DefaultMaxBytes)
 	if config.Now == nil {
 		config.Now = time.Now
+	}
+	if config.Progress == nil {
+		config.Progress = func(importer.Stage, int, int) {}
 	}
 	httpAddress, httpErr := resolve("--http", config.HTTPAddr, config.Access.AdminKey)
 	respAddress, respErr := resolve("--resp", config.RESPAddr, config.Access.AdminKey)

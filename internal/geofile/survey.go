@@ -1,0 +1,122 @@
+package geofile
+
+import (
+	"cmp"
+	"context"
+	"github.com/nearbydb/nearby/internal/geo"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// findings are what the survey learns from the rows, besides the types of the fields.
+type findings struct {
+	notation             notation // of the coordinates
+	firstBad, misreading error
+	misread              int
+	sum                  geo.LonLat // of the positions so far
+	used                 []bool     // for each column, whether any row fills it
+	bars, otherSigns     bool       // between tags
+}
+
+var (
+	totals    = regexp.MustCompile(`(?i)^\s*((grand )?totals?|summe?|合计|合計|总计|總計)\s*:?\s*$`)
+	errTotals = model.Invalid.Errorf("", "the row holds the totals of those above it, and is no place")
+)
+
+// survey checks every row.
+func (f *File) survey(ctx context.Context, skipBad bool, progress func(rows int)) error {
+	l, found := f.layout, findings{used: make([]bool, len(f.layout.columns))}
+	fields := l.fields
+	// Until their types are known, the fields that are not typed are not read. They cannot make a row bad.
+	l.fields = slices.DeleteFunc(slices.Clone(fields), func(c fieldColumn) bool { return !l.columns[c.place].Typed })
+	for r, err := range f.table.rows {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return r.blame(err)
+		} else if f.Rows++; f.Rows%10_000 == 0 {
+			progress(f.Rows)
+		}
+		p, at, err := f.read(&r)
+		if f.Rows > 2 && math.Abs(at.at.Value.Lon-found.sum.Lon)+math.Abs(at.at.Value.Lat-found.sum.Lat) < 0.01 && slices.ContainsFunc(r.cells, totals.MatchString) {
+			f.totalsLine, err = r.line, errTotals
+		}
+		if err != nil && !skipBad {
+			return r.blame(offerToSkip(err, at.misread))
+		} else if err != nil {
+			found.bad(r.blame(err), at.misread)
+			f.Skip(r.line, err)
+			continue
+		}
+		if f.sieve.add(p.ID); !at.at.Set {
+			f.Unplaced++
+		}
+		found.good(l, r.cells, at)
+		for i := range fields {
+			if c := &fields[i]; !l.columns[c.place].Typed {
+				c.survey(r.cells[c.place])
+			} else if text, err := unquote(r.cells[c.place]); err == nil && strings.HasPrefix(r.cells[c.place], `"`) {
+				c.survey(text)
+			}
+		}
+		found.sum.Lon, found.sum.Lat = found.sum.Lon+at.at.Value.Lon, found.sum.Lat+at.at.Value.Lat
+	}
+	if l.fields = fields; found.misread > f.Rows/5 {
+		return found.misreading
+	} else if f.Skipped > 0 && f.Skipped == f.Rows {
+		return found.firstBad
+	}
+	f.conclude(&found)
+	return nil
+}
+
+// offerToSkip adds the way round a bad row, unless that would hide a misreading.
+func offerToSkip(err error, misread bool) error {
+	if misread || !model.Invalid.Has(err) {
+		return err
+	}
+	return model.Invalid.Errorf("", "%v (--skip-bad imports the other rows)", err)
+}
+
+func (found *findings) bad(err error, misread bool) {
+	if found.firstBad = cmp.Or(found.firstBad, err); misread {
+		found.misread, found.misreading = found.misread+1, cmp.Or(found.misreading, err)
+	}
+}
+
+func (found *findings) good(l *Layout, cells []string, at place) {
+	found.notation = max(found.notation, at.notation)
+	for i, cell := range cells {
+		found.used[i] = found.used[i] || filled(cell)
+	}
+	if tags, _ := l.raw(cells, tagsRole); l.separator == "|" {
+		found.bars, found.otherSigns = found.bars || strings.Contains(tags, "|"), found.otherSigns || strings.ContainsAny(tags, ",;、，；")
+	}
+}
+
+func (f *File) conclude(found *findings) {
+	const mostWarnings = 20
+	l := f.layout
+	for i := range l.fields {
+		c := &l.fields[i]
+		if c.settle(found.notation, f.table.semicolons); !l.columns[c.place].Typed && c.doubt() != "" {
+			l.warn("%s", c.doubt())
+		} else if l.columns[c.place].Typed && c.as == "" && c.kind() == "number" && c.tally().counts[noNumber] == 0 {
+			l.warn("%.40q has numbers in quotes, which stay text: to compare them as numbers, add --column number=%.40[1]q", c.name)
+		}
+	}
+	for i, column := range l.columns {
+		if column.Header == "" && found.used[i] {
+			l.warn("column %d has no name in the header, and is left out", i+1)
+		}
+	}
+	if found.otherSigns && !found.bars {
+		l.warn("tags are split at |, which no row has: for another separator, add a flag such as --column separator=,")
+	}
+	f.Format, f.Warnings, f.Columns = f.table.format, l.warnings[:min(len(l.warnings), mostWarnings)], l.Readings()
+	if isJSON := f.table.header.line == 0; isJSON && !found.used[0] {
+		f.Columns = f.Columns[1:]
+	}
+}

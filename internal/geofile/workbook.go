@@ -1,0 +1,170 @@
+package geofile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// maxWorkbookBytes is the limit on an xlsx file's unpacked size.
+const maxWorkbookBytes = 512 << 20
+
+// openWorkbook reads one sheet into a temporary file, since each pass over its XML takes long.
+func openWorkbook(ctx context.Context, in *input, options *Options, knows recognizer) (*table, error) {
+	book, err := in.workbook(options.TempDir)
+	if err != nil {
+		return nil, err
+	}
+	defer book.Close()
+	sheet, err := pickSheet(book, options.Sheet, knows)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := newSpool[sheetRow](options.TempDir)
+	if err != nil {
+		return nil, err
+	}
+	width := 0
+	for r, readErr := range sheetRows(book, sheet) {
+		if err = cmp.Or(readErr, ctx.Err(), saved.add(sheetRow{r.line, r.cells})); err != nil {
+			saved.close()
+			return nil, err
+		}
+		width = max(width, len(r.cells))
+	}
+	t, err := newTable(fmt.Sprintf("xlsx, sheet %q", sheet), func(yield func(row, error) bool) {
+		for r, err := range saved.all {
+			if !yield(row{line: r.Line, cells: append(r.Cells, make([]string, width-len(r.Cells))...)}, err) {
+				return
+			}
+		}
+	}, knows)
+	if err != nil {
+		saved.close()
+		return nil, err
+	}
+	t.close = saved.close
+	return t, nil
+}
+
+type sheetRow struct {
+	Line  int
+	Cells []string
+}
+
+func (in *input) workbook(tempDir string) (book *excelize.File, _ error) {
+	limit := min(in.maxBytes, maxWorkbookBytes)
+	options := excelize.Options{UnzipSizeLimit: limit, UnzipXMLSizeLimit: min(limit, 16<<20), TmpDir: tempDir}
+	unpacked, zipped, err := in.unpacked()
+	if file, onDisk := in.source.(*os.File); err == nil && onDisk && !zipped {
+		book, err = excelize.OpenFile(file.Name(), options) // This one does not hold the whole file in memory.
+	} else if err == nil {
+		book, err = excelize.OpenReader(&limiter{unpacked, limit, limit}, options)
+	}
+	switch {
+	case err == nil && len(book.GetSheetList()) > 0:
+		return book, nil
+	case book != nil:
+		_ = book.Close() // It only removes its temporary files.
+	}
+	if err != nil && (model.TooLarge.Has(err) || strings.Contains(err.Error(), "unzip size exceeds")) {
+		return nil, model.TooLarge.Errorf("file", "the workbook is larger than the limit of %d bytes, unpacked: save its sheet as CSV", limit)
+	}
+	return nil, model.Invalid.Errorf("file", "it is a zip archive, but is damaged or is no xlsx workbook: unpack it, or save it as .xlsx or CSV")
+}
+
+// pickSheet returns the sheet of a name, or else the one visible sheet that has the right columns, or else the fullest.
+func pickSheet(book *excelize.File, name string, knows recognizer) (string, error) {
+	sheets := book.GetSheetList()
+	if i := slices.IndexFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, name) }); i >= 0 {
+		return sheets[i], nil
+	} else if name != "" {
+		return "", model.Invalid.Errorf("sheet", "there is no sheet %.40q, but there are %.400s", name, fmt.Sprintf("%q", sheets))
+	}
+	var fitting []string
+	fullest, most := sheets[0], 0
+	for _, sheet := range sheets {
+		if visible, _ := book.GetSheetVisible(sheet); !visible {
+			continue
+		}
+		first, _ := firstRows(sheetRows(book, sheet))
+		if _, known := findHeader(first, knows); known {
+			fitting = append(fitting, sheet)
+		} else if len(first) > most {
+			fullest, most = sheet, len(first)
+		}
+	}
+	if len(fitting) > 1 {
+		return "", model.Invalid.Errorf("file", "the sheets %.400s could each be meant: choose one with --sheet", fmt.Sprintf("%q", fitting))
+	}
+	return append(fitting, fullest)[0], nil
+}
+
+// sheetRows yields the rows that are not blank. It reads each twice: as it is stored, and as it is shown.
+func sheetRows(book *excelize.File, sheet string) rows {
+	return func(yield func(row, error) bool) {
+		var views [2]*excelize.Rows
+		for i := range views {
+			var err error
+			if views[i], err = book.Rows(sheet); err != nil {
+				yield(row{}, model.InField("file", damaged(err)))
+				return
+			}
+			defer views[i].Close()
+		}
+		properties, _ := book.GetWorkbookProps() // Without any, dates count from 1900.
+		for line := 1; views[0].Next() && views[1].Next(); line++ {
+			stored, storedErr := views[0].Columns(excelize.Options{RawCellValue: true})
+			shown, shownErr := views[1].Columns()
+			if err := cmp.Or(storedErr, shownErr); err != nil {
+				yield(row{}, model.InField("file", damaged(err)))
+				return
+			}
+			for i := range min(len(stored), len(shown)) {
+				stored[i] = meantBy(stored[i], shown[i], properties.Date1904 != nil && *properties.Date1904)
+			}
+			if slices.ContainsFunc(stored, filled) && !yield(row{line: line, cells: stored}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// How a sheet shows numbers that are no quantities.
+var (
+	flagOrCode = regexp.MustCompile(`^(TRUE|FALSE|0\d+|\(?\d{3,5}\)?[- ]\d{4}|\(?\d{3}\)?[- ]\d{3}-\d{4})$`)
+	dateOrTime = regexp.MustCompile(`\d[-/:年月]\d|\d\.\d+\.\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ]\d|\d[- ](?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
+)
+
+// meantBy returns a quantity with all its digits, however it is rounded for show. A date comes as 2026-03-01, and a flag or a code as it is shown.
+func meantBy(stored, shown string, from1904 bool) string {
+	const lastDay = 2958465
+	n, isNumber := model.ParseNumber(stored)
+	switch {
+	case stored == shown || !isNumber:
+		return stored
+	case flagOrCode.MatchString(shown):
+		return shown
+	case !dateOrTime.MatchString(shown):
+		return strconv.FormatFloat(n, 'f', -1, 64)
+	}
+	at, err := excelize.ExcelDateToTime(n, from1904)
+	switch {
+	case err != nil || n > lastDay || n < 1:
+		return shown
+	case n == math.Floor(n):
+		return at.Format(time.DateOnly)
+	}
+	return at.Round(time.Second).Format(time.DateTime)
+}
