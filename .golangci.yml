@@ -25,6 +25,10 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    misspell:
+      ignore-rules: [latitudine]
+    modernize:
+      disable: [stringsbuilder]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -75,7 +75,7 @@ func (b *bench) runPlaces(ctx context.Context) error {
 // fillFolder imports the places as a CSV file into a server's folder, and returns how long that took.
 func (b *bench) fillFolder(ctx context.Context, dir string) (time.Duration, error) {
 	progress("importing into Nearby")
-	file := b.placesFile()
+	file := placesFile(b.places)
 	server, err := peer.StartNearby(b.binary, dir)
 	if err != nil {
 		return 0, err
@@ -105,9 +105,9 @@ func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) 
 		whole(float64(len(b.places))), imported.Seconds(), time.Since(start).Seconds()), nil
 }
 
-func (b *bench) placesFile() *bytes.Buffer {
+func placesFile(places []metro.Place) *bytes.Buffer {
 	file := bytes.NewBufferString("id,name,lon,lat,rating,tags\n")
-	for _, p := range b.places {
+	for _, p := range places {
 		fmt.Fprintf(file, "%s,%s,%v,%v,%v,%s\n", p.ID, p.Name, p.At.Degrees().Lon, p.At.Degrees().Lat, p.Rating, strings.Join(p.Tags, "|"))
 	}
 	return file

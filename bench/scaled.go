@@ -76,7 +76,7 @@ func (s *scaledRun) withPlaces(ctx context.Context, use func() error) (err error
 		return err
 	}
 	defer s.nearby.Kill()
-	file, start := s.placesFile(), time.Now()
+	file, start := placesFile(s.places), time.Now()
 	if _, err := s.nearby.Client.Import(ctx, "places", file); err != nil {
 		return err
 	}

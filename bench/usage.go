@@ -55,6 +55,15 @@ func residentBytes(pid int) (int, error) {
 	return resident * os.Getpagesize(), err
 }
 
+// peakBytes returns the most memory that a process has held.
+func peakBytes(pid int) (kilobytes int, _ error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if _, rest, _ := strings.Cut(string(status), "VmHWM:"); err == nil {
+		_, err = fmt.Sscan(rest, &kilobytes)
+	}
+	return kilobytes << 10, err
+}
+
 // processor returns the name of this machine's processor.
 func processor() string {
 	info, _ := os.ReadFile("/proc/cpuinfo")

@@ -47,6 +47,19 @@ type Collection struct {
 	Name string `json:"name"`
 	Settings
 	Count int `json:"count"`
+	// Source is the table that it follows, if any.
+	Source *Source `json:"source"`
+}
+
+// Source is how a collection stands with the table that it follows.
+type Source struct {
+	Table string `json:"table"`
+	State string `json:"state"` // snapshot, following or failing
+	// Lag is in seconds. The items show every change that is older.
+	Lag        float64 `json:"lag_s"`
+	BadRows    int     `json:"bad_rows"`
+	LastBadRow string  `json:"last_bad_row"`
+	Error      string  `json:"error"`
 }
 
 // Written says what a batch or an import did.

@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/nearbydb/nearby/internal/geo"
-	"github.com/nearbydb/nearby/internal/geofile"
-	"github.com/nearbydb/nearby/internal/importer"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/geofile"
+	"github.com/nearbydb/nearby/internal/importer"
+	"github.com/nearbydb/nearby/internal/source"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/demo"
@@ -26,6 +28,7 @@ type serveCommand struct {
 	HTTP      string   `default:"127.0.0.1:7380" help:"Where to listen for HTTP."`
 	RESP      string   `default:"127.0.0.1:7379" help:"Where to listen for Redis's protocol. Empty for nowhere."`
 	MaxImport byteSize `default:"8GiB" help:"The largest file to import, unpacked."`
+	Source    []string `sep:"none" placeholder:"COLLECTION=URL" help:"Have a collection follow a table, as in clinics=postgres://user:password@host/db?table=public.clinics. Repeatable."`
 
 	fileFlags
 	CRS crs `group:"Files" placeholder:"NAME" help:"The system of the files' coordinates: wgs84, gcj02 or bd09."`
@@ -69,6 +72,9 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 			AdminKey: c.AdminKey, RateLimit: c.RateLimit,
 			Tokens: access.TokenConfig{Secret: c.JWTSecret, JWKSURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience},
 		},
+	}
+	if config.Sources, err = source.ParseSpecs(c.Source); err != nil {
+		return fmt.Errorf("--source: %w", err)
 	}
 	if c.Demo {
 		config.DataDir = filepath.Join(c.Data, "demo")

@@ -222,7 +222,7 @@ func await(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
 		if t.Failed() || time.Since(start) > time.Minute {
-			t.Fatal("gave up waiting until", what)
+			t.Fatal("gave up waiting until " + what)
 		}
 	}
 }

@@ -38,6 +38,8 @@ func (c *Catalog) Rename(ctx context.Context, collection model.Collection, name 
 		}
 		if err := w.reopen(ctx, collection); err != nil {
 			return err
+		} else if w.collection.Followed.Active() {
+			return errFollowed(w.collection)
 		} else if err := w.release(ctx, w.collection); err != nil {
 			return err
 		}
@@ -59,13 +61,13 @@ func (c *Catalog) Count(ctx context.Context, collection model.Collection, only *
 
 func queryCollections(ctx context.Context, q store.Querier, clauses string, args ...any) (found []model.Collection, err error) {
 	const query = `SELECT id, name, kind, fleeting, ends, parent_id, public, expire_after, purge_after, history, min_move, min_interval,
-		dispatch_mode, dispatch_window, offer_timeout, auto_accept, capacity FROM collections `
+		dispatch_mode, dispatch_window, offer_timeout, auto_accept, capacity, followed FROM collections `
 	err = q.Each(ctx, query+clauses, args, func(row *sql.Rows) error {
 		var c model.Collection
 		d := &c.Dispatch
 		err := row.Scan(&c.ID, &c.Name, &c.Kind, &c.Fleeting, &c.Ends, &c.Parent, &c.Public,
 			(*store.Milliseconds)(&c.ExpireAfter), (*store.Milliseconds)(&c.PurgeAfter), (*store.Milliseconds)(&c.History), &c.MinMove, (*store.Milliseconds)(&c.MinInterval),
-			&d.Mode, (*store.Milliseconds)(&d.Window), (*store.Milliseconds)(&d.OfferTimeout), &d.AutoAccept, &d.Capacity)
+			&d.Mode, (*store.Milliseconds)(&d.Window), (*store.Milliseconds)(&d.OfferTimeout), &d.AutoAccept, &d.Capacity, &c.Followed)
 		found = append(found, c)
 		return err
 	})
@@ -138,11 +140,11 @@ func (w *write) rewrite(ctx context.Context, c model.Collection) error {
 	}
 	const update = `UPDATE collections SET name = ?, fleeting = ?, ends = ?, parent_id = ?, public = ?,
 		expire_after = ?, purge_after = ?, history = ?, min_move = ?, min_interval = ?,
-		dispatch_mode = ?, dispatch_window = ?, offer_timeout = ?, auto_accept = ?, capacity = ? WHERE id = ?`
+		dispatch_mode = ?, dispatch_window = ?, offer_timeout = ?, auto_accept = ?, capacity = ?, followed = ? WHERE id = ?`
 	d := &c.Dispatch
 	return w.tx.Exec(ctx, update, []byte(c.Name), c.Fleeting, c.Ends, c.Parent, c.Public,
 		c.ExpireAfter.Milliseconds(), c.PurgeAfter.Milliseconds(), c.History.Milliseconds(), float64(c.MinMove), c.MinInterval.Milliseconds(),
-		string(d.Mode), d.Window.Milliseconds(), d.OfferTimeout.Milliseconds(), d.AutoAccept, d.Capacity, c.ID)
+		string(d.Mode), d.Window.Milliseconds(), d.OfferTimeout.Milliseconds(), d.AutoAccept, d.Capacity, []byte(c.Followed), c.ID)
 }
 
 func (w *write) register(ctx context.Context, c model.Collection) error {

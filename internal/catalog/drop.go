@@ -21,6 +21,9 @@ func (c *Catalog) DeleteCollection(ctx context.Context, name string, cascade boo
 		w := write{Catalog: c}
 		err = w.run(ctx, func(ctx context.Context) error {
 			err := w.open(ctx, name)
+			if err == nil {
+				err = w.checkDeletable(ctx, w.collection)
+			}
 			if err == nil && !cascade {
 				err = w.checkEmpty(ctx)
 			}
@@ -123,7 +126,9 @@ func (c *Catalog) dropIf(ctx context.Context, collections []model.Collection, st
 
 // drop removes a collection's own row, and leaves an entry in the change log for the rest.
 func (w *write) drop(ctx context.Context, collection model.Collection) error {
-	if collection.IsFleet() {
+	if collection.Followed.Active() {
+		return errFollowed(collection)
+	} else if collection.IsFleet() {
 		if err := w.disband(ctx, Tx{w.tx, w}, collection, true); err != nil {
 			return err
 		}
@@ -168,7 +173,7 @@ func (c *Catalog) sweep(ctx context.Context, collection model.CollectionID) erro
 	if err := c.index.Drop(ctx, model.Collection{ID: collection}); err != nil {
 		return err
 	}
-	tables := []store.Table{itemsTable, payloadsTable, positionsTable, fieldsTable}
+	tables := []store.Table{itemsTable, payloadsTable, positionsTable, fieldsTable, parkedTable}
 	for _, d := range c.dependents {
 		tables = append(tables, d.Table)
 	}

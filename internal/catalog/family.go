@@ -16,9 +16,11 @@ import (
 
 var linksTable = store.Table{Name: "nearby_links", Key: []string{"collection_id", "id"}, Values: []string{"parent"}}
 
-// joinParents checks that the parents exist, and puts the places that have no position where those stand.
-func joinParents(ctx context.Context, q store.Querier, collection model.Collection, edits []edit, blame func(id string) string) error {
-	named := map[string]bool{}
+var errNoParentCollection = model.Invalid.Errorf("parent", `the collection has no parent collection: name one in its settings, as in {"parent":"chains"}`)
+
+// joinParents checks that the parents exist, unless a table names them, and puts the places that have no position where those stand.
+func (w *write) joinParents(ctx context.Context, q store.Querier, edits []edit) error {
+	collection, named := w.collection, map[string]bool{}
 	for i := range edits {
 		named[edits[i].Attrs.Parent()] = true
 	}
@@ -31,14 +33,14 @@ func joinParents(ctx context.Context, q store.Querier, collection model.Collecti
 		switch parent, exists := parents[e.Attrs.Parent()]; {
 		case e.Attrs.Parent() == "":
 		case collection.Parent == 0:
-			err = model.Invalid.Errorf("parent", `the collection has no parent collection: name one in its settings, as in {"parent":"chains"}`)
-		case !exists:
+			err = errNoParentCollection
+		case !exists && !w.mirrors:
 			err = model.Invalid.Errorf("parent", "the parent collection has no item %.80q: write that first", e.Attrs.Parent())
 		case collection.Kind != model.Live:
 			e.StandAt(parent.Position)
 		}
-		if err != nil && blame != nil {
-			err = model.InField(blame(e.ID), err)
+		if err != nil {
+			err = w.blamed(e.ID, err)
 		}
 	}
 	return err
@@ -50,7 +52,7 @@ func (w *write) storeWithFamily(ctx context.Context, collection model.Collection
 	for i := range edits {
 		e := &edits[i]
 		if from, to := e.old.Attrs.Parent(), e.Attrs.Parent(); from != to {
-			totals := e.old.Attrs.Totals()
+			totals := e.totals()
 			if totals.Rated, totals.BookedSince = totals.Reviews > 0, 0; totals.Bookings > 0 {
 				totals.BookedSince = w.nextVersion(ctx)
 			}
@@ -65,6 +67,7 @@ func (w *write) storeWithFamily(ctx context.Context, collection model.Collection
 
 // ascend adds changes to the totals of some items, by id, and to those of their ancestors.
 func (w *write) ascend(ctx context.Context, in model.CollectionID, changes map[string]model.Totals) error {
+	changes = maps.Clone(changes)
 	maps.DeleteFunc(changes, func(id string, change model.Totals) bool { return id == "" || change == model.Totals{} })
 	if len(changes) == 0 {
 		return nil
@@ -78,6 +81,10 @@ func (w *write) ascend(ctx context.Context, in model.CollectionID, changes map[s
 	for i := range edits {
 		e := &edits[i]
 		e.Attrs, above[e.Attrs.Parent()] = e.Attrs.WithTotals(e.Attrs.Totals().Plus(changes[e.ID])), above[e.Attrs.Parent()].Plus(changes[e.ID])
+		delete(changes, e.ID)
+	}
+	if err == nil && len(changes) > 0 && w.mayHaveParked(collection) {
+		err = w.countParked(ctx, in, changes)
 	}
 	if err = cmp.Or(err, w.store(ctx, collection, edits)); err != nil {
 		return err
@@ -101,7 +108,7 @@ func (w *write) editsOf(ctx context.Context, in model.CollectionID, ids []string
 func (w *write) descend(ctx context.Context, collection model.Collection, edits []edit) error {
 	parents := map[string]*edit{}
 	for i := range edits {
-		if e := &edits[i]; collection.Kind != model.Live && e.old.ID != "" && (e.deleted || e.Position != e.old.Position) {
+		if e := &edits[i]; collection.Kind != model.Live && (e.adopts || e.old.ID != "" && (e.deleted || e.Position != e.old.Position)) {
 			parents[e.ID] = e
 		}
 	}
@@ -124,10 +131,14 @@ func (w *write) follow(ctx context.Context, collection model.Collection, parents
 	edits, err := w.editsOf(ctx, collection.ID, ids)
 	for i := 0; i < len(edits) && err == nil; i++ {
 		switch e, parent := &edits[i], parents[edits[i].Attrs.Parent()]; {
+		case w.mirrors && collection.Kind == model.Live:
+		case w.mirrors:
+			e.StandAt(parent.Position)
 		case parent.deleted && w.cascade == nil:
 			err = model.Conflict.Errorf("cascade", "item %.80q has children: add cascade=true to delete them with it", parent.ID)
 		case parent.deleted:
-			*e, err = deletion(e.old), w.cascade(collection)
+			*e = deletion(e.old)
+			err = cmp.Or(w.cascade(collection), w.checkUnfollowed(collection, e))
 		case collection.Kind != model.Live:
 			e.StandAt(parent.Position)
 		}

@@ -21,7 +21,7 @@ type Dependent struct {
 func (c *Catalog) AddDependent(d Dependent) { c.dependents = append(c.dependents, d) }
 
 func (w *write) deleteDependents(ctx context.Context, collection model.CollectionID, ids []string) error {
-	for i := 0; i < len(w.dependents) && len(ids) > 0; i++ {
+	for i := 0; i < len(w.dependents) && len(ids) > 0 && !w.mirrors; i++ {
 		d := &w.dependents[i]
 		if d.Before != nil {
 			if err := d.Before(ctx, Tx{w.tx, w}, collection, ids); err != nil {

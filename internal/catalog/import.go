@@ -33,7 +33,8 @@ func (c *Catalog) CheckImport(ctx context.Context, name string, patches Patches,
 		}
 		return cmp.Or(ctx.Err(), sift(part, skip, func(some []model.Patch, blame func(int) string) error {
 			edits, err := applyPatches(some, old, blame)
-			return cmp.Or(err, joinParents(ctx, c.db, existing, edits, blameParent(some, blame)))
+			w := write{Catalog: c, collection: existing, blame: blameParent(some, blame)}
+			return cmp.Or(err, w.admit(ctx, c.db, edits))
 		}))
 	})
 }

@@ -26,6 +26,17 @@ type edit struct {
 	moves   bool // whether a live item's position is written too
 	// silentSince, if set, leaves a live item its position if it has reported since then.
 	silentSince model.Instant
+	// adopts says that a new item may have children already, and waiting is the totals that were kept for it.
+	adopts  bool
+	waiting model.Totals
+}
+
+// totals returns those that the item brings along.
+func (e *edit) totals() model.Totals {
+	if e.adopts {
+		return e.waiting
+	}
+	return e.old.Attrs.Totals()
 }
 
 func deletion(old model.Item) edit {

@@ -24,6 +24,7 @@ type write struct {
 	dropped    []model.Collection
 	sheets     []*sheet
 	removes    bool
+	mirrors    bool // whether it writes what a followed table says
 	outcome    Outcome
 
 	// blame names an item in an error, if there are several.
@@ -63,15 +64,18 @@ func (w *write) nextVersion(ctx context.Context) model.Version {
 // save stores what a caller has made of items of the open collection, and all that follows for their relatives.
 // It leaves the items in the edits as they were stored.
 func (w *write) save(ctx context.Context, edits []edit) error {
+	if err := w.unpark(ctx, edits); err != nil {
+		return err
+	}
 	for i := range edits {
 		if e := &edits[i]; !e.deleted {
-			e.Attrs = e.Attrs.WithTotals(e.old.Attrs.Totals())
+			e.Attrs = e.Attrs.WithTotals(e.totals())
 		}
 		if e := &edits[i]; !e.deleted && w.collection.IsFleet() {
 			e.Attrs = e.Attrs.WithJobs(e.old.Attrs.Jobs())
 		}
 	}
-	if err := joinParents(ctx, w.tx, w.collection, edits, w.blame); err != nil {
+	if err := w.admit(ctx, w.tx, edits); err != nil {
 		return err
 	}
 	if err := w.storeWithFamily(ctx, w.collection, edits); err != nil {
@@ -89,6 +93,23 @@ func (w *write) save(ctx context.Context, edits []edit) error {
 		}
 	}
 	return nil
+}
+
+// admit returns an error unless the open collection may take the edits, and has their items stand with their parents.
+func (w *write) admit(ctx context.Context, q store.Querier, edits []edit) error {
+	for i := range edits {
+		if err := w.checkUnfollowed(w.collection, &edits[i]); err != nil {
+			return w.blamed(edits[i].ID, err)
+		}
+	}
+	return w.joinParents(ctx, q, edits)
+}
+
+func (w *write) blamed(id string, err error) error {
+	if w.blame == nil {
+		return err
+	}
+	return model.InField(w.blame(id), err)
 }
 
 // publish brings the index up to date with the committed write, or leaves that to Follow.

@@ -109,9 +109,10 @@ func notAPoint(shape string) error {
 func parseGeometry(cell string) (pair, error) {
 	var kind, list string
 	for name, value := range members(cell) {
-		if name == "type" {
+		switch name {
+		case "type":
 			kind, _ = unquote(value)
-		} else if name == "coordinates" {
+		case "coordinates":
 			list = value
 		}
 	}

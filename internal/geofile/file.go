@@ -36,6 +36,8 @@ type Options struct {
 	HasParent bool
 	// Related says that it has a parent or is one, and so its items need no positions.
 	Related bool
+
+	fixedFields bool // whether each field must have a column of its own
 }
 
 // File is one whose columns are understood. It streams its rows from the source on each use.

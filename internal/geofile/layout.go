@@ -3,6 +3,7 @@ package geofile
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nearbydb/nearby/internal/geo"
@@ -24,11 +25,35 @@ type Layout struct {
 
 // NewLayout returns the layout of a table whose columns are typed, and so need no survey. Its rows may go without a position.
 func NewLayout(columns []Column, options Options) (*Layout, error) {
+	options.fixedFields = true
 	l, err := newLayout(&table{columns: columns}, &options)
 	if err == nil {
 		l.placeless = true
 	}
 	return l, err
+}
+
+// Located reports whether any column gives positions.
+func (l *Layout) Located() bool { return l.located() }
+
+// Parts returns the parts of an item that the columns decide. nested tells the places of those that may hold lists or objects.
+func (l *Layout) Parts(nested func(place int) bool) []model.Part {
+	parts := []model.Part{model.IDPart}
+	add := func(part model.Part, decided bool) {
+		if decided {
+			parts = append(parts, part)
+		}
+	}
+	add(model.NamePart, l.has(nameRole))
+	add(model.PositionPart, l.located())
+	add(model.AltPart, l.has(altRole) || l.has(pointRole))
+	add(model.TagsPart, l.has(tagsRole))
+	add(model.ParentPart, l.has(parentRole))
+	add(model.DataPart, l.has(dataRole) || slices.ContainsFunc(l.fields, func(f fieldColumn) bool { return nested(f.place) }))
+	for i := range l.fields {
+		parts = append(parts, model.FieldPart(l.fields[i].name))
+	}
+	return parts
 }
 
 // isHeader reports whether a row names what a file of places needs.

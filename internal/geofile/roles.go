@@ -138,7 +138,7 @@ func newCast(columns []Column, options *Options, hasGeometry bool) (*cast, error
 	for i, column := range columns {
 		lower := strings.ToLower(column.Header)
 		r := usualHeaders[lower]
-		if r == "" && column.Typed {
+		if r == "" && column.Typed && (typedHeaders[lower] != fieldsRole || !options.fixedFields) {
 			r = typedHeaders[lower]
 		}
 		switch {

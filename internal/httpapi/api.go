@@ -2,7 +2,6 @@
 package httpapi
 
 import (
-	"github.com/nearbydb/nearby/internal/dispatch"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -11,6 +10,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/nearbydb/nearby/internal/dispatch"
+	"github.com/nearbydb/nearby/internal/source"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/cache"
@@ -31,6 +33,7 @@ type Config struct {
 	Fences    *fence.Fences
 	Events    *events.Log
 	Jobs      *dispatch.Dispatcher
+	Sources   *source.Sources
 	// Stopping is closed when the server stops, which ends the streams of events.
 	Stopping <-chan struct{}
 	Guard    *access.Guard

@@ -49,7 +49,32 @@ type collection struct {
 	Parent  string `json:"parent,omitempty"`
 	Public  bool   `json:"public"`
 	Tracking
-	Count int `json:"count" doc:"The number of items that the caller may see."`
+	Count  int           `json:"count" doc:"The number of items that the caller may see."`
+	Source *sourceStatus `json:"source,omitempty" doc:"The table that it follows. End users do not see this."`
+}
+
+type sourceStatus struct {
+	Table      string   `json:"table"`
+	State      string   `json:"state" enum:"snapshot,following,failing"`
+	Lag        *float64 `json:"lag_s,omitempty" doc:"The items show every change that is older than this many seconds."`
+	BadRows    int64    `json:"bad_rows" doc:"How often a row was left out, since the last snapshot began."`
+	LastBadRow string   `json:"last_bad_row,omitempty"`
+	Error      string   `json:"error,omitempty" doc:"Why it is failing."`
+}
+
+func (a *API) presentSource(c *call, stored model.Collection) (*sourceStatus, error) {
+	if c.sight.May(access.Read) != nil {
+		return nil, nil //nolint:nilerr // It is left out.
+	}
+	s, err := a.Sources.Status(c.context(), stored)
+	if s == nil {
+		return nil, err
+	}
+	shown := &sourceStatus{Table: s.Table, State: s.State, BadRows: s.BadRows, LastBadRow: s.LastBadRow, Error: s.Failure}
+	if s.Synced != 0 {
+		shown.Lag = new(max(model.InstantOf(a.Now()).Since(s.Synced), 0).Seconds())
+	}
+	return shown, nil
 }
 
 type collectionList struct {
@@ -90,6 +115,9 @@ func (a *API) present(c *call, stored model.Collection) (shown collection, _ err
 	shown = collection{Name: stored.Name, Kind: string(stored.Kind), Parent: parent.Name, Public: stored.Public}
 	if stored.Kind == model.Live {
 		shown.Persist, shown.Tracking = new(!stored.Fleeting), presentTracking(&stored)
+	}
+	if shown.Source, err = a.presentSource(c, stored); err != nil {
+		return shown, err
 	}
 	shown.Count, err = a.Catalog.Count(c.context(), stored, view.Only)
 	return shown, err
@@ -163,7 +191,7 @@ func (d *decoder) settings() (s catalog.Settings) {
 			s.MinInterval = model.Some(setting(d, parseSpan, model.DefaultTracking.MinInterval))
 		case "dispatch":
 			s.Dispatch = model.Some(d.dispatchSettings())
-		case "name", "count": // so that what GET returns can be sent back
+		case "name", "count", "source": // so that what GET returns can be sent back
 			d.raw()
 		default:
 			d.unknown("a collection has the settings kind, parent and public, and a live one also persist, expire_after, purge_after, " +

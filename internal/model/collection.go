@@ -43,6 +43,7 @@ type Collection struct {
 	Ends Instant
 	Tracking
 	Dispatch Dispatch
+	Followed Followed
 }
 
 // Tracking is the settings of a live collection that concern its items' reports. A duration of zero is never, or none.

@@ -67,11 +67,11 @@ func (p *Patch) Whole() (Item, error) {
 
 // Then returns p with all that a later row of the same file supplies in its place.
 func (p Patch) Then(later Patch) Patch {
-	fields := slices.DeleteFunc(p.Fields, func(f Field) bool {
+	p.Fields = slices.DeleteFunc(p.Fields, func(f Field) bool {
 		return slices.ContainsFunc(later.Fields, func(l Field) bool { return l.Name == f.Name })
 	})
 	p.Name, p.Parent, p.Position, p.Alt = cmp.Or(later.Name, p.Name), cmp.Or(later.Parent, p.Parent), cmp.Or(later.Position, p.Position), cmp.Or(later.Alt, p.Alt)
-	if p.Fields = append(fields, later.Fields...); later.Tags.Set {
+	if p.Fields = append(p.Fields, later.Fields...); later.Tags.Set {
 		p.Tags = later.Tags
 	}
 	if later.Data != nil {

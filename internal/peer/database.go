@@ -26,6 +26,14 @@ func (d *Database) Fresh() (string, error) {
 	return d.URL(name), d.Exec("CREATE DATABASE " + name)
 }
 
+// Open returns a pool of connections to one of its databases. A call may hold several statements.
+func (d *Database) Open(name string) (*sql.DB, error) {
+	if d.driver == "mysql" {
+		return sql.Open(d.driver, d.source+name+"?multiStatements=true")
+	}
+	return sql.Open(d.driver, d.URL(name))
+}
+
 // Exec runs a statement on a connection of its own.
 func (d *Database) Exec(statement string) error {
 	db, err := sql.Open(d.driver, d.source)

@@ -34,25 +34,28 @@ func FindMySQL() (string, error) {
 }
 
 // StartMariaDB makes a server's files in dir, which other users must be able to reach, and serves them. It does not flush its writes.
-func StartMariaDB(dir string) (*Database, error) {
+func StartMariaDB(dir string, args ...string) (*Database, error) {
 	path, err := FindMariaDB()
 	if err != nil {
 		return nil, err
 	}
 	options := append(mysqlOptions(dir), "--debug-no-sync")
 	install := exec.Command("mariadb-install-db", slices.Concat(options, []string{"--auth-root-authentication-method=normal", "--skip-test-db"})...)
-	return startMySQL(dir, install, exec.Command(path, options...))
+	return startMySQL(dir, install, exec.Command(path, slices.Concat(options, args)...))
 }
 
-// StartMySQL is StartMariaDB for MySQL.
-func StartMySQL(dir string) (*Database, error) {
+// StartMySQL is StartMariaDB for MySQL. Without args, it keeps no binlog either.
+func StartMySQL(dir string, args ...string) (*Database, error) {
 	path, err := FindMySQL()
 	if err != nil {
 		return nil, err
 	}
-	options := append(mysqlOptions(dir), "--skip-log-bin", "--mysqlx=off")
+	options := append(mysqlOptions(dir), "--mysqlx=off")
+	if len(args) == 0 {
+		args = []string{"--skip-log-bin"}
+	}
 	install := exec.Command(path, slices.Concat(options, []string{"--initialize-insecure"})...)
-	return startMySQL(dir, install, exec.Command(path, options...))
+	return startMySQL(dir, install, exec.Command(path, slices.Concat(options, args)...))
 }
 
 func mysqlOptions(dir string) []string {

@@ -7,9 +7,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"github.com/nearbydb/nearby/internal/demo"
-	"github.com/nearbydb/nearby/internal/dispatch"
-	"github.com/nearbydb/nearby/internal/importer"
 	"log/slog"
 	"net"
 	"net/http"
@@ -18,6 +15,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/nearbydb/nearby/internal/demo"
+	"github.com/nearbydb/nearby/internal/dispatch"
+	"github.com/nearbydb/nearby/internal/importer"
+	"github.com/nearbydb/nearby/internal/source"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
@@ -56,7 +58,8 @@ type Config struct {
 	Reading         geofile.Options // for those
 	// Progress, if set, is told how their imports go, and of no stage when one is over.
 	Progress func(stage importer.Stage, done, total int)
-	Demo     bool // whether to fill it with a made-up city
+	Sources  []source.Spec // the tables to follow
+	Demo     bool          // whether to fill it with a made-up city
 	Version  string
 	Now      func() time.Time // time.Now if nil
 	Log      *slog.Logger
@@ -72,6 +75,7 @@ type Server struct {
 	fences    *fence.Fences
 	events    *events.Log
 	jobs      *dispatch.Dispatcher
+	sources   *source.Sources
 	guard     *access.Guard
 	traffic   *demo.Traffic // may be nil
 	http      *http.Server
@@ -134,6 +138,11 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		DB: b.db, Catalog: s.catalog, Index: b.index, Events: s.events, Retention: config.JobRetention, Now: config.Now, Log: config.Log,
 	})
 	s.directory = directory.New(b.db, s.catalog, b.index, b.follows, config.Now)
+	sources := source.Config{Specs: config.Sources, DB: b.db, Catalog: s.catalog, Now: config.Now, Log: config.Log}
+	if config.Redis.URL != "" {
+		sources.Grace = time.Minute
+	}
+	s.sources = source.New(sources)
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
 	b.closers = append(b.closers, func() error { end(); return nil })
 	s.guard, err = access.New(lifetime, config.Access, b.db, s.catalog, b.grants, config.Now, config.Log)
@@ -166,7 +175,7 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config)
 	s.http = &http.Server{
 		Handler: httpapi.New(httpapi.Config{
 			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Directory: s.directory, Guard: s.guard, Ready: s.checkReady,
-			Tracker: s.tracker, Fences: s.fences, Events: s.events, Jobs: s.jobs, Stopping: stopping,
+			Tracker: s.tracker, Fences: s.fences, Events: s.events, Jobs: s.jobs, Sources: s.sources, Stopping: stopping,
 			SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes, Version: config.Version, Now: config.Now, Log: config.Log,
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
@@ -230,10 +239,14 @@ func (s *Server) Load(ctx context.Context) error {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
-	if err := cmp.Or(s.tracker.Expire(ctx), s.seed(ctx)); err != nil {
+	if err := cmp.Or(s.tracker.Expire(ctx), s.sources.Forget(ctx), s.seed(ctx)); err != nil {
 		return err
 	}
-	s.tasks.Go(func() { s.backEnd.db.OnOneNode(background, s.tend) })
+	s.tasks.Go(func() { s.sources.Follow(background) })
+	if err := s.sources.Await(ctx); err != nil {
+		return err
+	}
+	s.tasks.Go(func() { s.backEnd.db.OnOneNode(background, "chores", s.tend) })
 	s.ready.Store(true)
 	s.tasks.Go(debug.FreeOSMemory) // Loading needs far more than serving does.
 	s.tasks.Go(func() { trimMemory(background) })
@@ -246,6 +259,7 @@ func (s *Server) tend(ctx context.Context) {
 	tasks.Go(func() { s.events.Tend(ctx) })
 	tasks.Go(func() { s.tracker.Tend(ctx) })
 	tasks.Go(func() { s.jobs.Tend(ctx) })
+	tasks.Go(func() { s.sources.Tend(ctx) })
 	if s.traffic != nil {
 		tasks.Go(func() { s.traffic.Run(ctx, s.config.Log) })
 	}

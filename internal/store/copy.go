@@ -39,7 +39,7 @@ func Copy(ctx context.Context, from *DB, address string, progress func(table str
 
 // checkEmpty refuses a database that has been written to, other than by a copy that did not finish.
 func checkEmpty(ctx context.Context, address string) error {
-	d, open, err := parseURL(address)
+	d, open, err := dialectOf(address)
 	if err != nil {
 		return err
 	}

@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// OnOneNode runs work on one node at a time, until ctx ends. If that node stops or dies, another starts the work afresh.
+// OnOneNode runs work on one node at a time, of those that give its name, until ctx ends. If that node stops or dies, another starts the work afresh.
 // The work must end soon after its context does, and must do no harm if a node that hung wakes up in the middle of it.
-func (db *DB) OnOneNode(ctx context.Context, work func(context.Context)) {
+func (db *DB) OnOneNode(ctx context.Context, name string, work func(context.Context)) {
 	if !db.Remote() {
 		work(ctx)
 		return
 	}
-	d := duty{db, rand.Text()}
+	d := duty{db, name, rand.Text()}
 	for d.await(ctx) {
 		d.perform(ctx, work)
 	}
@@ -23,11 +23,11 @@ func (db *DB) OnOneNode(ctx context.Context, work func(context.Context)) {
 // duty is a lease like the database's, but one that a single node holds.
 type duty struct {
 	*DB
-	holder string
+	name, holder string
 }
 
 func (d duty) update(ctx context.Context, holder, condition string, arg any) (bool, error) {
-	return changed(d.dialect.exec(ctx, d.readers, "UPDATE leases SET holder = ?, renewals = renewals + 1 WHERE name = 'chores' AND "+condition, Args{holder, arg}))
+	return changed(d.dialect.exec(ctx, d.readers, "UPDATE leases SET holder = ?, renewals = renewals + 1 WHERE name = ? AND "+condition, Args{holder, d.name, arg}))
 }
 
 // await returns once this node has the lease, or false when ctx ends.
@@ -36,7 +36,14 @@ func (d duty) await(ctx context.Context) bool {
 	for since, ticks := time.Now(), time.Tick(renewEvery/2); ctx.Err() == nil; {
 		var holder string
 		var renewals int64
-		err := d.Each(ctx, "SELECT holder, renewals FROM leases WHERE name = 'chores'", nil, func(row *sql.Rows) error { return row.Scan(&holder, &renewals) })
+		exists := false
+		err := d.Each(ctx, "SELECT holder, renewals FROM leases WHERE name = ?", Args{d.name}, func(row *sql.Rows) error {
+			exists = true
+			return row.Scan(&holder, &renewals)
+		})
+		if err == nil && !exists { // It fails if another node is quicker.
+			_, err = d.dialect.exec(ctx, d.readers, "INSERT INTO leases (name, holder, renewals) VALUES (?, ?, 0)", Args{d.name, nobody})
+		}
 		if err != nil || renewals != last {
 			last, since = renewals, time.Now()
 		}

@@ -15,7 +15,7 @@ func TestADutyPassesToAnotherNodeOnlyWhenTheFirstLeaves(t *testing.T) {
 			left := make(chan struct{})
 			go func() {
 				defer close(left)
-				db.OnOneNode(ctx, func(ctx context.Context) {
+				db.OnOneNode(ctx, "a duty", func(ctx context.Context) {
 					steps <- name + " begins"
 					<-ctx.Done()
 					steps <- name + " ends"

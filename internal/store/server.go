@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ func OpenServer(ctx context.Context, address, team string) (*DB, error) {
 }
 
 func openServer(ctx context.Context, address, holder string) (*DB, error) {
-	d, open, err := parseURL(address)
+	d, open, err := dialectOf(address)
 	if err != nil {
 		return nil, err
 	}
@@ -53,16 +54,25 @@ func openServer(ctx context.Context, address, holder string) (*DB, error) {
 
 var errBadURL = errors.New("it is not a well-formed URL: in a password, write / # ? @ and % as %2F %23 %3F %40 and %25")
 
-// parseURL returns a URL's dialect, and a function that makes a pool. Its errors leave out the URL, which may hold a password.
-func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
+// ParseURL reads the URL of a PostgreSQL or MySQL database. Its errors leave out the URL, which may hold a password.
+func ParseURL(address string) (*url.URL, error) {
 	scheme, rest, _ := strings.Cut(address, "://")
 	u, err := url.Parse(address)
 	// A password with a raw / or @ would be taken in part for the host or the database, which errors name.
 	if rest, _, _ = strings.Cut(rest, "?"); err != nil || strings.Contains(u.Path+u.Fragment, "@") || strings.Count(rest, "@") > 1 {
-		return nil, nil, errBadURL
+		return nil, errBadURL
+	} else if !slices.Contains([]string{"postgres", "postgresql", "mysql", "mariadb"}, scheme) {
+		return nil, errors.New("write it as postgres://user:password@host/database or mysql://user:password@host/database")
 	}
-	switch scheme {
-	case "postgres", "postgresql":
+	return u, nil
+}
+
+// dialectOf returns a URL's dialect, and a function that makes a pool.
+func dialectOf(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
+	switch u, err := ParseURL(address); {
+	case err != nil:
+		return nil, nil, err
+	case strings.HasPrefix(u.Scheme, "postgres"):
 		config, err := pgx.ParseConfig(address)
 		if err != nil {
 			return nil, nil, err // pgx masks the password.
@@ -75,8 +85,8 @@ func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
 			return err
 		})
 		return postgres, func(bool) *sql.DB { return stdlib.OpenDB(*config, tune) }, nil
-	case "mysql", "mariadb":
-		config, err := parseMySQL(u)
+	default:
+		config, err := MySQLConfig(u)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -92,10 +102,10 @@ func parseURL(address string) (*dialect, func(forWrites bool) *sql.DB, error) {
 			return sql.OpenDB(reads)
 		}, cmp.Or(readsErr, writesErr)
 	}
-	return nil, nil, errors.New("write it as postgres://user:password@host/database or mysql://user:password@host/database")
 }
 
-func parseMySQL(u *url.URL) (*mysqldriver.Config, error) {
+// MySQLConfig returns the driver's form of a URL.
+func MySQLConfig(u *url.URL) (*mysqldriver.Config, error) {
 	if len(u.Path) < 2 {
 		return nil, errors.New("name the database, as in mysql://user:password@host/nearby")
 	}

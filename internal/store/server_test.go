@@ -86,7 +86,7 @@ func TestASilentHolderIsDisplaced(t *testing.T) {
 
 func TestAnotherProgramsTablesAndANewerFormatAreRefused(t *testing.T) {
 	onEachServer(t, func(t *testing.T, url string) {
-		_, open, err := parseURL(url)
+		_, open, err := dialectOf(url)
 		check(t, err)
 		pool := open(false)
 		defer pool.Close()

@@ -94,11 +94,11 @@ func (s *Server[T]) Shared(t testing.TB) T {
 
 // The kinds of server.
 var (
-	Postgres = database(peer.FindPostgres, func(dir string, _ ...string) (*peer.Database, error) {
-		return peer.StartPostgres(dir, "max_connections=500")
+	Postgres = database(peer.FindPostgres, func(dir string, settings ...string) (*peer.Database, error) {
+		return peer.StartPostgres(dir, append(settings, "max_connections=500")...)
 	})
-	MariaDB = database(peer.FindMariaDB, func(dir string, _ ...string) (*peer.Database, error) { return peer.StartMariaDB(dir) })
-	MySQL   = database(peer.FindMySQL, func(dir string, _ ...string) (*peer.Database, error) { return peer.StartMySQL(dir) })
+	MariaDB = database(peer.FindMariaDB, peer.StartMariaDB)
+	MySQL   = database(peer.FindMySQL, peer.StartMySQL)
 	Redis   = single(findOldestRedis)
 	Valkey  = single(sync.OnceValues(func() (peer.RedisProgram, error) { return peer.FindRedis("valkey-server") }))
 	Cluster = &Server[*peer.Cluster]{
