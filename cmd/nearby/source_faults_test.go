@@ -41,6 +41,14 @@ func outlastsALostLog(t *testing.T, a *application) {
 	}, 1, "3  @2,2")
 }
 
+func outlastsAMinimalLog(t *testing.T, a *application) {
+	a.exec(`CREATE TABLE shops (n INT PRIMARY KEY, code INT UNIQUE, lon INT, lat INT); INSERT INTO shops VALUES (1, 10, 1, 1), (2, 20, 2, 2)`)
+	a.exec(a.by(`ALTER TABLE shops REPLICA IDENTITY FULL`, `DO 0`))
+	node := a.serve(t.TempDir(), a.source("shops", "column=id=code", "column=skip=n"))
+	a.exec(a.by(``, `SET SESSION binlog_row_image = MINIMAL; `) + `UPDATE shops SET lon = 5 WHERE n = 1; DELETE FROM shops WHERE n = 2`)
+	awaitHits(t, node, "shops", "10  @5,1")
+}
+
 const busyRows = 6000 // A snapshot of them takes several transactions.
 
 // keepWriting fills a table and changes it at random. The function that it returns stops that, and returns what searches must then find.

@@ -27,7 +27,7 @@ func TestACollectionFollowsATable(t *testing.T) {
 			}{
 				{"through each kind of change", followsChanges}, {"and keeps what belongs to rows that come back", keepsRelatives},
 				{"with keys and values of every type", readsTypes}, {"or says what it needs", namesRemedies},
-				{"when the log is lost", outlastsALostLog}, {"while both sides are killed", outlastsKills},
+				{"by a column that the log may lack", outlastsAMinimalLog}, {"when the log is lost", outlastsALostLog}, {"while both sides are killed", outlastsKills},
 			} {
 				t.Run(test.name, func(t *testing.T) { test.run(t, newApplication(t, kind, server)) })
 			}
@@ -36,7 +36,7 @@ func TestACollectionFollowsATable(t *testing.T) {
 }
 
 func followsChanges(t *testing.T, a *application) {
-	a.exec(`CREATE TABLE shops (id INT PRIMARY KEY, title VARCHAR(50), lng DECIMAL(10,7), lat DECIMAL(10,7), kinds TEXT, stars INT);
+	a.exec(`CREATE TABLE shops (id INT PRIMARY KEY, title VARCHAR(50), lng DECIMAL(10,7), lat FLOAT4, kinds TEXT, stars INT);
 		INSERT INTO shops VALUES (1, '美肤', 121.5, 31.2, 'laser;botox', 4), (2, 'Two', 2, 2, NULL, NULL), (3, 'Off the globe', 500, 0, NULL, 1)`)
 	dir := t.TempDir()
 	node := a.serve(dir, a.source("shops", "column=name=title", "column=tags=kinds"))
@@ -180,7 +180,7 @@ func namesRemedies(t *testing.T, a *application) {
 		expectRefusal(t, refusal(a.source(table)), want)
 	}
 
-	a.exec(a.by(`CREATE USER guest PASSWORD 'hunter2'`, `CREATE USER guest IDENTIFIED BY 'hunter2'; `+
+	a.exec(a.by(`CREATE USER guest PASSWORD 'hunter2'`, `CREATE USER guest@'127.0.0.1' IDENTIFIED BY 'hunter2'; `+
 		`DELETE FROM mysql.`+map[string]string{"mariadb": "global_priv", "mysql": "user"}[a.kind]+` WHERE user = ''; FLUSH PRIVILEGES`))
 	a.url.User = url.UserPassword("guest", "hunter2")
 	for followed := 0; ; {

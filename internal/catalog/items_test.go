@@ -116,8 +116,8 @@ func TestImport(t *testing.T) {
 	}
 	r := newRig(t)
 	r.merge(shop("0", "Shop"), shop("1", "Old"))
-	t.Run("writes nothing if its last part is bad", func(t *testing.T) {
-		_, err := r.Import(t.Context(), "shops", each(append(manyShops(importItems), badPatch)...))
+	t.Run("is checked to its last part without a write", func(t *testing.T) {
+		err := r.CheckImport(t.Context(), "shops", each(append(manyShops(importItems), badPatch)...), nil)
 		refused(t, err, model.Invalid, `item "bad".tags: a tag must not be empty`)
 		same(t, "items", r.rows("items"), 2)
 	})

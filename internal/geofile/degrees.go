@@ -2,6 +2,7 @@ package geofile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -25,7 +26,9 @@ var (
 // parseAngle reads decimal degrees, or degrees with minutes and seconds.
 func parseAngle(cell string) (a angle, _ error) {
 	cell = narrow(strings.TrimSpace(cell))
-	if strings.Contains(cell, ",") {
+	if cell == "" {
+		return a, model.Invalid.Errorf("", "is empty, and the other coordinate is not")
+	} else if strings.Contains(cell, ",") {
 		a.notation = decimalComma
 	}
 	if n, ok := model.ParseNumber(strings.Replace(cell, ",", ".", 1)); ok {
@@ -64,9 +67,11 @@ type pair struct {
 }
 
 var (
-	wellKnownText = regexp.MustCompile(`(?i)^(?:SRID=\d+;)?(?:MULTI)?POINT ?(ZM|Z|M)? ?\(+ *(\S+) +([^\s)]+)(?: +([^\s)]+))?(?: +[^\s)]+)? *\)+$`)
-	otherShape    = regexp.MustCompile(`(?i)^(?:SRID=\d+;)?((?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)\b`)
-	halves        = []*regexp.Regexp{
+	wellKnownText   = regexp.MustCompile(`(?i)^(?:SRID=\d+;)?(?:MULTI)?POINT ?(ZM|Z|M)? ?\(+ *(\S+) +([^\s)]+)(?: +([^\s)]+))?(?: +[^\s)]+)? *\)+$`)
+	otherShape      = regexp.MustCompile(`(?i)^(?:SRID=\d+;)?((?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)\b`)
+	referenceSystem = regexp.MustCompile(`(?i)^SRID=(\d+);`)
+	nearlyWGS84     = []string{"0", "4326", "4979", "4269", "4258", "4283", "4490", "4612", "4674", "6668", "7844"}
+	halves          = []*regexp.Regexp{
 		regexp.MustCompile(`^(.*\d.*[NSEW])[ ,;/]+(.*[NSEW])$`),
 		regexp.MustCompile(`^([^;/]+)[;/](.+)$`), regexp.MustCompile(`^(.+), (.+)$`), regexp.MustCompile(`^(\S+) +(\S+)$`), regexp.MustCompile(`^([^,]+),([^,]+)$`),
 	}
@@ -77,6 +82,9 @@ func parsePair(cell string) (p pair, err error) {
 	cell = narrow(strings.TrimSpace(cell))
 	if strings.HasPrefix(cell, "{") {
 		return parseGeometry(cell)
+	}
+	if system := referenceSystem.FindStringSubmatch(cell); system != nil && !slices.Contains(nearlyWGS84, system[1]) {
+		return p, model.Invalid.Errorf("", "it is in the system %s: convert the file to WGS84, as with ogr2ogr -t_srs EPSG:4326", system[1])
 	}
 	var first, second string
 	if parts := wellKnownText.FindStringSubmatch(cell); parts != nil {
@@ -108,13 +116,19 @@ func notAPoint(shape string) error {
 
 func parseGeometry(cell string) (pair, error) {
 	var kind, list string
+	named := map[role]string{}
 	for name, value := range members(cell) {
 		switch name {
 		case "type":
 			kind, _ = unquote(value)
 		case "coordinates":
 			list = value
+		default:
+			named[usualHeaders[strings.ToLower(name)]] = value
 		}
+	}
+	if list == "" && named[lonRole] != "" && named[latRole] != "" {
+		kind, list = "Point", "["+named[lonRole]+","+named[latRole]+"]"
 	}
 	if kind == "MultiPoint" && strings.Count(list, "[") == 2 {
 		kind, list = "Point", list[1:len(list)-1]

@@ -121,7 +121,7 @@ func (f *fieldColumn) doubt() string {
 	case t.counts[doubtful] > 0 && f.takesNumbers() && !f.takesDoubtful():
 		return fmt.Sprintf("column %.40q: cells such as %.40q stay text, since they may be lists or codes: if they are thousands, add --column number=%.40[1]q", f.name, t.firstDoubt)
 	case t.counts[noNumber] > 0 && f.kind() == "number":
-		return fmt.Sprintf("column %.40q holds numbers, but %d of its cells, such as %.40q, are none and stay text", f.name, t.counts[noNumber], t.distinctWords[0])
+		return fmt.Sprintf("column %.40q holds numbers, and other cells (%d), such as %.40q, which stay text", f.name, t.counts[noNumber], t.distinctWords[0])
 	}
 	return ""
 }

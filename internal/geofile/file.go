@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"maps"
@@ -129,8 +130,10 @@ func (f *File) read(r *row) (p model.Patch, at place, err error) {
 
 // findRepeats merges the rows that share an id. Written one by one, they would change their item in every import.
 func (f *File) findRepeats(ctx context.Context) error {
-	if f.sieve.bits = nil; len(f.sieve.suspects) == 0 || !f.layout.has(idRole) {
+	if f.sieve.bits = nil; len(f.sieve.suspects) == 0 {
 		return nil
+	} else if !f.layout.has(idRole) {
+		return f.findTwins(ctx)
 	}
 	repeats := map[string]*repeat{}
 	for p, err := range f.Patches() {
@@ -152,6 +155,23 @@ func (f *File) findRepeats(ctx context.Context) error {
 		}
 	}
 	f.repeats = repeats
+	return nil
+}
+
+// findTwins warns of rows whose made-up ids depend on their order.
+func (f *File) findTwins(ctx context.Context) error {
+	twins, first := 0, 0
+	for p, err := range f.Patches() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		} else if strings.Contains(p.ID, "-") {
+			twins, first = twins+1, cmp.Or(first, p.Line)
+		}
+	}
+	if twins > 0 {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("rows with the name and position of an earlier one (%d, from line %d on) get their ids by their order, "+
+			"so another order would mix them up: add --column id=HEADER or --column name=HEADER", twins, first))
+	}
 	return nil
 }
 

@@ -16,7 +16,11 @@ import (
 // A file of JSON objects is a table of typed columns, one for each name that any object has.
 // A GeoJSON feature's object is its properties, with its id and its geometry.
 
-const geometryHeader = "geometry"
+const (
+	geometryHeader = "geometry"
+	// innerID is the header of a property id, in a feature that has an id of its own.
+	innerID = "properties.id"
+)
 
 // openObjects makes a pass to find the columns.
 func openObjects(ctx context.Context, in *input, start string) (*table, error) {
@@ -103,6 +107,9 @@ func (t *table) spread(r *row, places map[string]int) error {
 		}
 		for i, name := range outerNames {
 			if name == geometryHeader || name == "id" && outer[i] != "null" {
+				if inner := slices.Index(names, name); inner >= 0 && name == "id" {
+					names[inner] = innerID
+				}
 				add(name, outer[i])
 			}
 		}

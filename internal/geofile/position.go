@@ -75,9 +75,11 @@ func (l *Layout) check(lon, lat angle) (misread bool, _ error) {
 	lonFrom, latFrom := cmp.Or(l.pairRole(), lonRole), cmp.Or(l.pairRole(), latRole)
 	switch {
 	case math.Abs(lon.degrees) > beyondDegrees && math.Abs(lat.degrees) > beyondDegrees:
-		return true, model.Invalid.Errorf("", "%.1f and %.1f are no degrees, and look like projected metres: convert the file to WGS84, as with "+
+		return true, model.Invalid.Errorf("", "%.1f and %.1f are not degrees, and look like projected metres: convert the file to WGS84, as with "+
 			"ogr2ogr -t_srs EPSG:4326, or name columns of degrees with --column lon=HEADER --column lat=HEADER", lon.degrees, lat.degrees)
-	case lon.axis == latRole || lat.axis == lonRole || latErr != nil && geo.CheckLon(lat.degrees) == nil && geo.CheckLat(lon.degrees) == nil:
+	case lon.axis == latRole || lat.axis == lonRole:
+		return true, model.Invalid.Errorf(l.header(latFrom), "by their hemispheres, the coordinates look swapped: if they are, add %s", l.swap())
+	case latErr != nil && geo.CheckLon(lat.degrees) == nil && geo.CheckLat(lon.degrees) == nil:
 		return true, model.Invalid.Errorf(l.header(latFrom), "%v is not a latitude, and the coordinates look swapped: if they are, add %s", lat.degrees, l.swap())
 	}
 	return false, cmp.Or(model.InField(l.header(lonFrom), lonErr), model.InField(l.header(latFrom), latErr))

@@ -3,27 +3,30 @@ package geofile
 import (
 	"cmp"
 	"context"
-	"github.com/nearbydb/nearby/internal/geo"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nearbydb/nearby/internal/geo"
 
 	"github.com/nearbydb/nearby/internal/model"
 )
 
 // findings are what the survey learns from the rows, besides the types of the fields.
 type findings struct {
-	notation             notation // of the coordinates
-	firstBad, misreading error
-	misread              int
-	sum                  geo.LonLat // of the positions so far
-	used                 []bool     // for each column, whether any row fills it
-	bars, otherSigns     bool       // between tags
+	notation                notation // of the coordinates
+	firstBad, misreading    error
+	misread                 int
+	overlong, firstOverlong int        // rows, and the line of the first
+	sum                     geo.LonLat // of the positions so far
+	used                    []bool     // for each column, whether any row fills it
+	bars, otherSigns        bool       // between tags
 }
 
 var (
 	totals    = regexp.MustCompile(`(?i)^\s*((grand )?totals?|summe?|合计|合計|总计|總計)\s*:?\s*$`)
+	likeAName = regexp.MustCompile(`(?i)name|^nom(bre|e)?$|label$|^title$|名称|名稱|店名`)
 	errTotals = model.Invalid.Errorf("", "the row holds the totals of those above it, and is no place")
 )
 
@@ -53,7 +56,9 @@ func (f *File) survey(ctx context.Context, skipBad bool, progress func(rows int)
 		if f.sieve.add(p.ID); !at.at.Set {
 			f.Unplaced++
 		}
-		found.good(l, r.cells, at)
+		if found.good(l, r.cells, at); r.overlong {
+			found.overlong, found.firstOverlong = found.overlong+1, cmp.Or(found.firstOverlong, r.line)
+		}
 		for i := range fields {
 			if c := &fields[i]; !l.columns[c.place].Typed {
 				c.survey(r.cells[c.place])
@@ -111,6 +116,15 @@ func (f *File) conclude(found *findings) {
 		if column.Header == "" && found.used[i] {
 			l.warn("column %d has no name in the header, and is left out", i+1)
 		}
+	}
+	if i := slices.IndexFunc(l.fields, func(c fieldColumn) bool { return likeAName.MatchString(c.name) }); i >= 0 && !l.has(nameRole) {
+		l.warn("the items have no names: if the column %.40q holds them, add --column name=%.40[1]q", l.fields[i].name)
+	}
+	if _, err := findColumn(l.columns, innerID); err == nil && l.header(idRole) == "id" {
+		l.warn("the features' own ids count: to take those among their properties, add --column id=%s", innerID)
+	}
+	if found.overlong > 0 && 2*found.overlong <= f.Rows {
+		l.warn("line %d has more cells than the header, the last of them empty: if one holds the separator, it needs quotes", found.firstOverlong)
 	}
 	if found.otherSigns && !found.bars {
 		l.warn("tags are split at |, which no row has: for another separator, add a flag such as --column separator=,")

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/nearbydb/nearby/internal/model"
 )
 
@@ -44,10 +46,11 @@ type rows = iter.Seq2[row, error]
 
 // row is one record of a file. Its cells are valid until the next row.
 type row struct {
-	line   int
-	record int // its number, in a format where a line can hold many
-	cells  []string
-	flaw   error // why it cannot be read, where the next one can
+	line     int
+	record   int // its number, in a format where a line can hold many
+	cells    []string
+	overlong bool  // whether it had empty cells past the header's last
+	flaw     error // why it cannot be read, where the next one can
 }
 
 // blame names the row in err, if that is an error in the input.
@@ -160,6 +163,7 @@ func newTable(format string, all rows, knows recognizer) (*table, error) {
 			if err == nil && r.line <= header.line {
 				continue
 			} else if err == nil && r.flaw == nil {
+				r.overlong = len(r.cells) > len(t.columns)
 				r.cells, r.flaw = t.fit(r.cells)
 			}
 			if !yield(r, err) {
@@ -177,7 +181,7 @@ func (t *table) fit(cells []string) ([]string, error) {
 	case len(cells) > n && slices.ContainsFunc(cells[n:], filled):
 		return nil, model.Invalid.Errorf("", "the row has %d cells and the header has %d: a cell that holds the separator needs quotes", len(cells), n)
 	case len(cells) < n && slices.ContainsFunc(t.columns[len(cells):], func(c Column) bool { return c.Header != "" }):
-		return nil, model.Invalid.Errorf("", "the row has %d cells and the header has %d", len(cells), n)
+		return nil, model.Invalid.Errorf("", "the row has %s and the header has %d", english.Plural(len(cells), "cell", ""), n)
 	}
 	return append(cells, make([]string, max(n-len(cells), 0))...)[:n], nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,9 +24,7 @@ type mySQL struct {
 	*sql.DB
 	config        *driver.Config
 	schema, table string
-	// These are known once it has been verified.
-	maria   bool
-	grantee string
+	maria         bool // known once it has been verified
 }
 
 func openMySQL(spec *Spec) (*mySQL, error) {
@@ -68,10 +67,12 @@ func (m *mySQL) describe(ctx context.Context) (*shape, error) {
 				WHERE s.table_schema = ? AND s.table_name = ? AND s.index_name = 'PRIMARY' AND s.column_name = c.column_name), 0)
 		FROM information_schema.columns c WHERE c.table_schema = ? AND c.table_name = ? ORDER BY c.ordinal_position`
 	s := &shape{name: backquote(m.schema) + "." + backquote(m.table)}
-	missing := needs("there is no table "+s.name+", or the user may not read it", "GRANT SELECT ON "+s.name+" TO "+backquote(m.config.User)+" if it exists")
+	missing := func() error {
+		return needs("there is no table "+s.name+", or the user may not read it", "GRANT SELECT ON "+s.name+" TO "+m.grantee(ctx)+" if it exists")
+	}
 	rows, err := m.QueryContext(ctx, query, m.schema, m.table, m.schema, m.table)
 	if number(err) == 1044 {
-		return nil, missing
+		return nil, missing()
 	} else if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func (m *mySQL) describe(ctx context.Context) (*shape, error) {
 		s.columns, order = append(s.columns, mySQLColumn(name, base, full, charset, collation)), append(order, inKey)
 	}
 	if slices.SortFunc(s.primaryKey, func(a, b int) int { return order[a] - order[b] }); s.columns == nil {
-		return nil, cmp.Or(rows.Err(), missing)
+		return nil, cmp.Or(rows.Err(), missing())
 	}
 	return s, rows.Err()
 }
@@ -101,7 +102,12 @@ func mySQLColumn(name, base, full, charset, collation string) column {
 		c.value, c.toJSON = quoted+" <> 0", func(cell string) string { return strconv.FormatBool(cell == "1") }
 	case strings.HasSuffix(full, "zerofill"):
 		c.value, c.asKey = "CONCAT("+quoted+")", "CONCAT("+quoted+")"
-	case strings.HasSuffix(base, "int") && !strings.HasSuffix(base, "point") || slices.Contains([]string{"decimal", "float", "double", "year", "bit"}, base):
+	case base == "float": // As text it has only six digits, and as a double some that it never had.
+		c.value, c.toJSON = "CONCAT("+quoted+" + 0)", func(cell string) string {
+			n, _ := strconv.ParseFloat(cell, 32)
+			return strconv.FormatFloat(n, 'g', -1, 32)
+		}
+	case strings.HasSuffix(base, "int") && !strings.HasSuffix(base, "point") || slices.Contains([]string{"decimal", "double", "year", "bit"}, base):
 		c.value, c.toJSON = "CONCAT("+quoted+" + 0)", nil
 	case base == "json" || base == "longtext" && collation == "utf8mb4_bin": // The second is MariaDB's JSON.
 		c.kind, c.toJSON = nested, func(cell string) string {
@@ -123,11 +129,10 @@ func mySQLColumn(name, base, full, charset, collation string) column {
 }
 
 func (m *mySQL) verify(ctx context.Context, t *table) error {
-	const query = `SELECT @@log_bin, @@global.binlog_format = 'ROW', @@global.binlog_row_image = 'FULL', VERSION() LIKE '%MariaDB%', CURRENT_USER(),
+	const query = `SELECT @@log_bin, @@global.binlog_format = 'ROW', @@global.binlog_row_image = 'FULL', VERSION() LIKE '%MariaDB%',
 		(SELECT count(*) FROM information_schema.tables WHERE table_schema = ? AND table_name = ? AND table_type = 'VIEW')`
 	var logs, byRow, whole, view bool
-	var user string
-	if err := m.QueryRowContext(ctx, query, m.schema, m.table).Scan(&logs, &byRow, &whole, &m.maria, &user, &view); err != nil {
+	if err := m.QueryRowContext(ctx, query, m.schema, m.table).Scan(&logs, &byRow, &whole, &m.maria, &view); err != nil {
 		return err
 	} else if view {
 		return fmt.Errorf("%s is a view, whose changes are in no log: follow a table", t.name)
@@ -139,23 +144,33 @@ func (m *mySQL) verify(ctx context.Context, t *table) error {
 			return err
 		}
 	}
-	name, host, _ := strings.Cut(user, "@")
-	m.grantee = "'" + name + "'@'" + host + "'"
 	_, endErr := m.end(ctx)
 	_, selectErr := m.ExecContext(ctx, t.selection()+" LIMIT 0")
 	if number(selectErr) == 1142 || number(selectErr) == 1143 {
-		selectErr = needs("the user may not read the table", "GRANT SELECT ON "+t.name+" TO "+m.grantee)
+		selectErr = needs("the user may not read the table", "GRANT SELECT ON "+t.name+" TO "+m.grantee(ctx))
 	}
+	const andKeepIt = ", put that in the configuration too, and have the application reconnect"
 	err := errors.Join(endErr, selectErr,
-		unless(byRow, "the binlog is not by rows", "SET GLOBAL binlog_format = 'ROW', put that in the configuration too, and have the application reconnect"),
-		unless(whole || slices.Equal(t.key, t.primaryKey), "the binlog would not tell the ids of deleted rows", "SET GLOBAL binlog_row_image = 'FULL'"))
+		unless(byRow, "the binlog is not by rows", "SET GLOBAL binlog_format = 'ROW'"+andKeepIt),
+		unless(whole || slices.Equal(t.key, t.primaryKey), "the binlog would not tell the ids of deleted rows", "SET GLOBAL binlog_row_image = 'FULL'"+andKeepIt))
 	return cmp.Or(err, m.tryLog(ctx, t))
 }
 
+var account = regexp.MustCompile(`'[^']*'@'[^']*'`)
+
+// grantee returns the user as GRANT names them. If they may not enter the database, the refusal does.
+func (m *mySQL) grantee(ctx context.Context) (user string) {
+	if err := m.QueryRowContext(ctx, "SELECT CURRENT_USER()").Scan(&user); err != nil {
+		return cmp.Or(account.FindString(err.Error()), backquote(m.config.User))
+	}
+	at := strings.LastIndexByte(user, '@')
+	return "'" + user[:at] + "'@'" + user[at+1:] + "'"
+}
+
 // explain gives the statement for a privilege that is missing.
-func (m *mySQL) explain(number uint16, err error) error {
-	if number == 1227 || number == 1045 && m.grantee != "" {
-		return needs("the user may not read the binlog", "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO "+m.grantee)
+func (m *mySQL) explain(ctx context.Context, number uint16, err error) error {
+	if number == 1227 || number == 1045 && m.PingContext(ctx) == nil {
+		return needs("the user may not read the binlog", "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO "+m.grantee(ctx))
 	}
 	return err
 }
@@ -166,7 +181,7 @@ func (m *mySQL) end(ctx context.Context) (p position, err error) {
 		rows, err = m.QueryContext(ctx, "SHOW BINARY LOG STATUS")
 	}
 	if err != nil {
-		return p, m.explain(number(err), err)
+		return p, m.explain(ctx, number(err), err)
 	}
 	defer rows.Close()
 	names, _ := rows.Columns()

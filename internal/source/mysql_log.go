@@ -58,7 +58,7 @@ func (m *mySQL) tail(ctx context.Context, t *table, from position, tell func(cha
 	} else if refusal.Code == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG {
 		return stale("the binlog is lost (%s)", refusal.Message)
 	}
-	return m.explain(refusal.Code, err)
+	return m.explain(ctx, refusal.Code, err)
 }
 
 func (m *mySQL) syncerConfig(r *binlogReader) replication.BinlogSyncerConfig {
@@ -139,8 +139,10 @@ func (r *binlogReader) tellKeys(e *replication.RowsEvent) error {
 		for n, place := range r.table.key {
 			if values[place] != nil {
 				k = append(k, r.readers[n](values[place]))
-			} else if i%2 == 1 && e.Type() == replication.EnumRowsEventTypeUpdate && len(before) == cap(k) { // A minimal image has only what changed.
+			} else if i%2 == 1 && slices.Contains(e.SkippedColumns[i], place) && e.Type() == replication.EnumRowsEventTypeUpdate && len(before) == cap(k) { // A minimal image has only what changed.
 				k = append(k, before[n])
+			} else if slices.Contains(e.SkippedColumns[i], place) {
+				return stale("the binlog lacks the id of a row, since its writer's binlog_row_image is not FULL")
 			}
 		}
 		if before = k; len(k) == cap(k) {

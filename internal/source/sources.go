@@ -135,7 +135,9 @@ func (s *Sources) release(ctx context.Context, r record) error {
 	if err := db.release(limited); err != nil {
 		return fmt.Errorf("%s: %w", spec.target(), err)
 	}
-	s.Log.Info("removed a source", "source", spec.target())
+	if r.synced != 0 {
+		s.Log.Info("removed a source", "source", spec.target())
+	}
 	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		return tx.Exec(ctx, "DELETE FROM nearby_sources WHERE slot = ?", []byte(r.slot))
 	})

@@ -3,7 +3,9 @@ package source
 import (
 	"crypto/sha256"
 	"database/sql"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,9 +109,19 @@ func (t *table) lay(options geofile.Options) (err error) {
 		columns = append(columns, geofile.Column{Header: t.columns[place].name, Typed: true})
 	}
 	if t.layout, err = geofile.NewLayout(columns, options); err != nil {
-		return fmt.Errorf("%s: %s", t.name, strings.NewReplacer(`"\x00id" `, "", "--column ", "&column=").Replace(err.Error()))
+		return fmt.Errorf("%s: %w", t.name, inOurTerms(err))
 	}
 	return nil
+}
+
+var columnFlag = regexp.MustCompile(`--column (\w+)=(?:"([^"]*)"|(\w+))`)
+
+// inOurTerms turns the advice for a file into that for a source.
+func inOurTerms(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(columnFlag.ReplaceAllString(strings.Replace(err.Error(), `"\x00id" `, "", 1), "&column=$1=$2$3"))
 }
 
 func (t *table) describeColumns() (all []string) {
@@ -167,7 +179,7 @@ func (t *table) patch(cells []string) (model.Patch, error) {
 	}
 	p, err := t.layout.Patch(append([]string{quote(id)}, cells[len(t.key):]...))
 	p.ID = id
-	return p, err
+	return p, inOurTerms(err)
 }
 
 func quote(text string) string {
