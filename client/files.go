@@ -102,14 +102,23 @@ func (c *Client) ImportWith(ctx context.Context, collection string, file io.Read
 
 // Export writes a collection's items in the format "csv", "geojson" or "ndjson".
 func (c *Client) Export(ctx context.Context, collection, format string, to io.Writer) error {
-	response, err := c.send(ctx, request{method: http.MethodGet, path: collectionPath(collection) + "/export", query: url.Values{"format": {format}}})
+	_, err := c.download(ctx, request{method: http.MethodGet, path: collectionPath(collection) + "/export", query: url.Values{"format": {format}}}, to)
+	return err
+}
+
+// Backup writes a consistent copy of the server's embedded database, and returns its size. After an error, the copy is not whole.
+func (c *Client) Backup(ctx context.Context, to io.Writer) (int64, error) {
+	return c.download(ctx, request{method: http.MethodGet, path: "/v1/backup"}, to)
+}
+
+func (c *Client) download(ctx context.Context, r request, to io.Writer) (int64, error) {
+	response, err := c.send(ctx, r)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer response.Body.Close()
 	if err := c.refusal(response); err != nil {
-		return err
+		return 0, err
 	}
-	_, err = io.Copy(to, response.Body)
-	return err
+	return io.Copy(to, response.Body)
 }

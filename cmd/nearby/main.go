@@ -19,6 +19,8 @@ type commands struct {
 	Search  searchCommand  `cmd:"" help:"Search a collection."`
 	Keys    keysCommand    `cmd:"" help:"Make, list and revoke API keys."`
 	Check   checkCommand   `cmd:"" help:"Compare the index with the database."`
+	Backup  backupCommand  `cmd:"" help:"Save a copy of a running server's embedded database."`
+	Restore restoreCommand `cmd:"" help:"Make a data folder from a backup."`
 	Copy    copyCommand    `cmd:"" help:"Copy a data folder to PostgreSQL or MySQL."`
 	Replay  replayCommand  `cmd:"" help:"Compare the rules of dispatch on a file of past orders."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/nearbydb/nearby/internal/console"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/geofile"
 	"github.com/nearbydb/nearby/internal/importer"
+	"github.com/nearbydb/nearby/internal/monitor"
 	"github.com/nearbydb/nearby/internal/source"
 
 	"github.com/nearbydb/nearby/internal/access"
@@ -47,6 +49,16 @@ type serveCommand struct {
 	JobRetention   span     `group:"Tracking" default:"90d" help:"How long jobs are kept once they are over."`
 	WebhookAllow   networks `group:"Tracking" placeholder:"CIDR" help:"Private or loopback addresses that webhooks may reach, such as 10.0.0.0/8."`
 
+	SearchTimeout span               `group:"Operations" default:"10s" help:"How long a search may take."`
+	SlowSearch    span               `group:"Operations" default:"25ms" help:"The time past which a search goes into the slow log."`
+	Alert         monitor.Thresholds `group:"Operations" mapsep:"," placeholder:"SIGNAL=N" help:"Change a threshold: search_ms (10), items (5e6), positions_per_s (5000), result_size (100) or memory_mb_per_min (100). Repeatable."`
+	LogFormat     string             `group:"Operations" default:"text" enum:"text,json" help:"text or json."`
+	LogLevel      slog.Level         `group:"Operations" default:"info" help:"info, warn or error."`
+
+	Tiles       string `group:"Console" default:"osm" help:"The map that browsers load under the items: osm, none, or a URL with {z}, {x} and {y}."`
+	TilesCredit string `group:"Console" placeholder:"TEXT" help:"The words that the provider of that URL asks for. They may end in the address of its page."`
+	TilesCRS    crs    `group:"Console" placeholder:"NAME" help:"The system of those tiles: wgs84 or gcj02."`
+
 	DB              string `group:"Scaling out" placeholder:"URL" help:"A postgres:// or mysql:// database, in place of the data folder."`
 	Redis           string `group:"Scaling out" placeholder:"URL" help:"A redis:// or rediss:// server or cluster that holds the index, for any number of nodes."`
 	RedisPrefix     string `group:"Scaling out" default:"nearby:" help:"What every key in Redis begins with."`
@@ -54,14 +66,18 @@ type serveCommand struct {
 	RedisCA         string `group:"Scaling out" placeholder:"FILE" help:"The certificates to trust for rediss://, in place of the system's."`
 }
 
-func (c *serveCommand) Run(ctx context.Context) (err error) {
-	for _, path := range c.Files {
-		if _, err := os.Stat(path); err != nil {
-			return err
-		}
+func (c *serveCommand) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}
-	log, bar := slog.New(slog.NewTextHandler(os.Stderr, nil)), &progress{}
-	config := server.Config{
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+func (c *serveCommand) config(log *slog.Logger) (config server.Config, err error) {
+	bar := &progress{}
+	config = server.Config{
+		SearchTimeout: time.Duration(c.SearchTimeout), Monitor: monitor.Settings{SlowSearch: time.Duration(c.SlowSearch), Thresholds: c.Alert},
 		DataDir: c.Data, HTTPAddr: c.HTTP, RESPAddr: c.RESP, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxImportBytes: int64(c.MaxImport),
 		Reading:  geofile.Options{CRS: geo.CRS(c.CRS), Columns: c.Column, Encoding: c.Encoding, Sheet: c.Sheet, SkipBad: c.SkipBad},
 		Progress: func(stage importer.Stage, done, total int) { bar.show(string(stage), done, total) },
@@ -74,10 +90,25 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		},
 	}
 	if config.Sources, err = source.ParseSpecs(c.Source); err != nil {
-		return fmt.Errorf("--source: %w", err)
+		return config, fmt.Errorf("--source: %w", err)
 	}
 	if c.Demo {
 		config.DataDir = filepath.Join(c.Data, "demo")
+	}
+	config.Tiles, err = console.ParseTiles(c.Tiles, c.TilesCredit, geo.CRS(c.TilesCRS))
+	return config, err
+}
+
+func (c *serveCommand) Run(ctx context.Context) (err error) {
+	for _, path := range c.Files {
+		if _, err := os.Stat(path); err != nil {
+			return err
+		}
+	}
+	log := c.logger()
+	config, err := c.config(log)
+	if err != nil {
+		return err
 	}
 	s, err := server.Start(ctx, config)
 	if err != nil {
@@ -95,6 +126,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	fmt.Println("Nearby is ready at", s.URL())
+	fmt.Println("Open that in a browser for the map console")
 	if c.RESP != "" {
 		fmt.Println("Redis clients connect to", s.RESPAddr())
 	}

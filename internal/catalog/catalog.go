@@ -40,6 +40,8 @@ type Catalog struct {
 	health   health
 	removals removals
 	checking sync.Mutex
+
+	feedStored, logApplied caughtUp
 }
 
 // New returns the catalog in db, with x as its index. It reads payloads through the cache, if there is one.
@@ -47,6 +49,8 @@ func New(db *store.DB, x index.Index, payloads *cache.Payloads, now func() time.
 	c := &Catalog{db: db, index: x, payloads: payloads, now: now, log: log, registry: newRegistry()}
 	c.shared, _ = x.(index.Shared)
 	c.health.init()
+	c.feedStored.note(time.Now(), new(error))
+	c.logApplied.note(time.Now(), new(error))
 	return c
 }
 

@@ -44,6 +44,7 @@ func (c *Catalog) adopt(ctx context.Context, after time.Duration) error {
 }
 
 func (c *Catalog) replayOwed(ctx context.Context) (failure error) {
+	defer c.logApplied.note(time.Now(), &failure)
 	owed, held := c.outbox.list(false), map[model.CollectionID]bool{}
 	slices.SortFunc(owed, func(a, b logEntry) int { return cmp.Compare(a.version, b.version) })
 	for _, entry := range owed {

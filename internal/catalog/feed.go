@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
@@ -15,13 +16,14 @@ import (
 // transaction. Transactions take turns, so a row never goes back to an earlier position, nor outlives a deletion.
 
 // StoreFeed stores all that the index's feed holds, and trims the feed.
-func (c *Catalog) StoreFeed(ctx context.Context) error {
+func (c *Catalog) StoreFeed(ctx context.Context) (err error) {
+	defer c.feedStored.note(time.Now(), &err)
 	if waiting, err := c.index.Backlog(ctx); waiting == 0 || err != nil {
 		return err
 	}
 	var end index.Mark
 	w := write{Catalog: c}
-	err := w.run(ctx, func(ctx context.Context) (err error) {
+	err = w.run(ctx, func(ctx context.Context) (err error) {
 		_, end, err = w.storeFeed(ctx)
 		return err
 	})
@@ -112,4 +114,12 @@ func (w *write) movePositions(ctx context.Context) error {
 		return index.ErrLost
 	}
 	return err
+}
+
+// Backup writes the embedded database to a file that is new or empty, with all that has been acknowledged.
+func (c *Catalog) Backup(ctx context.Context, path string) error {
+	if err := c.StoreFeed(ctx); err != nil {
+		return err
+	}
+	return c.db.Backup(ctx, path)
 }

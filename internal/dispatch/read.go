@@ -3,8 +3,10 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/model"
@@ -165,4 +167,21 @@ func (d *Dispatcher) waysOf(ctx context.Context, sight *access.Sight, wanted con
 		}
 	}
 	return append(ways, wanted.and("user_id = ?", []byte(sight.User()))), nil
+}
+
+// Open counts the jobs in each state that is not an end, and returns the longest that one has now been waiting.
+func (d *Dispatcher) Open(ctx context.Context) (counts map[model.JobState]int, longestWait time.Duration, _ error) {
+	const query = "SELECT state, COUNT(*), MIN(updated) FROM nearby_jobs WHERE state IN ('waiting', 'offered', 'assigned', 'picked_up') GROUP BY state"
+	counts = map[model.JobState]int{model.Waiting: 0, model.Offered: 0, model.Assigned: 0, model.PickedUp: 0}
+	err := d.DB.Each(ctx, query, nil, func(row *sql.Rows) error {
+		var state model.JobState
+		var n int
+		var since model.Instant
+		err := row.Scan(&state, &n, &since)
+		if counts[state] = n; state == model.Waiting {
+			longestWait = d.instant().Since(since)
+		}
+		return err
+	})
+	return counts, longestWait, err
 }

@@ -155,6 +155,7 @@ func (c *courier) giveUp(d *delivery) bool {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.counter.add(func(c *Counts) { c.Dropped++ })
 	c.finished, c.dropped = append(c.finished, d.place), c.dropped+1
 	delete(c.waiting, d.item())
 	return true
@@ -169,9 +170,11 @@ func (c *courier) note(d *delivery, err error) bool {
 			clear(c.waiting)
 		}
 		delete(c.waiting, d.item())
+		c.counter.add(func(c *Counts) { c.Delivered++ })
 		c.finished, c.failures, c.receiver = append(c.finished, d.place), 0, backoff{}
 		return true
 	}
+	c.counter.add(func(c *Counts) { c.Failed++ })
 	c.failure, c.waiting[d.item()] = err, c.waiting[d.item()].failed(longestForItem)
 	if c.failures++; c.failures >= atOnce {
 		c.receiver = c.receiver.failed(longestForReceiver)

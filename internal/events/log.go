@@ -35,17 +35,19 @@ type Config struct {
 
 // Log is safe for concurrent use.
 type Log struct {
-	config Config
-	db     *store.DB
-	now    func() time.Time
-	log    *slog.Logger
-	grown  atomic.Pointer[chan struct{}]
+	config  Config
+	db      *store.DB
+	now     func() time.Time
+	log     *slog.Logger
+	counter counter
+	grown   atomic.Pointer[chan struct{}]
 }
 
 // New returns the log in db.
 func New(config Config, db *store.DB, now func() time.Time, log *slog.Logger) *Log {
 	config.Retention = cmp.Or(config.Retention, DefaultRetention)
 	l := &Log{config: config, db: db, now: now, log: log}
+	l.counter.init()
 	l.grown.Store(new(make(chan struct{})))
 	return l
 }
@@ -72,7 +74,14 @@ func (l *Log) Append(ctx context.Context, tx *store.Tx, events []Event) error {
 		e.ID = last + uint64(i) + 1
 		cells = append(cells, int64(e.ID), int64(now), string(e.Type), int64(e.At), int64(e.CollectionID), []byte(e.Collection), []byte(e.Item), []byte(e.Job), e.details())
 	}
-	tx.OnCommit(func() { close(*l.grown.Swap(new(make(chan struct{})))) })
+	tx.OnCommit(func() {
+		close(*l.grown.Swap(new(make(chan struct{}))))
+		l.counter.add(func(c *Counts) {
+			for i := range events {
+				c.Logged[events[i].Type]++
+			}
+		})
+	})
 	return cmp.Or(tx.Upsert(ctx, eventsTable, cells), enqueue(ctx, tx, events, now))
 }
 

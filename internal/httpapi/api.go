@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/nearbydb/nearby/internal/dispatch"
+	"github.com/nearbydb/nearby/internal/monitor"
+	"github.com/nearbydb/nearby/internal/pace"
 	"github.com/nearbydb/nearby/internal/source"
 
 	"github.com/nearbydb/nearby/internal/access"
@@ -34,6 +36,8 @@ type Config struct {
 	Events    *events.Log
 	Jobs      *dispatch.Dispatcher
 	Sources   *source.Sources
+	Monitor   *monitor.Monitor
+	Governor  *pace.Governor
 	// Stopping is closed when the server stops, which ends the streams of events.
 	Stopping <-chan struct{}
 	Guard    *access.Guard
@@ -64,6 +68,7 @@ type route struct {
 	body, reply  reflect.Type // as they appear in OpenAPI; nil for none
 	statuses     []int        // of success; 200 if empty
 	open         bool         // answers without a key, and before the server is ready
+	early        bool         // answers before the server is ready
 	handle       func(*call) error
 
 	segments []string
@@ -75,7 +80,7 @@ func New(config Config) *API {
 	a := &API{Config: config, recent: cache.NewRecent(cacheBytes)}
 	a.routes = slices.Concat(a.searchRoutes(), a.itemRoutes(), a.collectionRoutes(), a.importRoutes(), a.exportRoutes(),
 		a.reviewRoutes(), a.bookingRoutes(), a.followRoutes(), a.positionRoutes(), a.trailRoutes(), a.fenceRoutes(), a.eventRoutes(), a.webhookRoutes(),
-		a.jobRoutes(), a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.statusRoutes())
+		a.jobRoutes(), a.keyRoutes(), a.grantRoutes(), a.distanceRoutes(), a.checkRoutes(), a.monitorRoutes(), a.statusRoutes())
 	for i := range a.routes {
 		a.routes[i].segments = strings.Split(a.routes[i].path, "/")
 	}
@@ -84,16 +89,20 @@ func New(config Config) *API {
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := newCall(w, r)
+	c, start := newCall(w, r), time.Now()
 	defer c.release()
 	if err := a.serve(c); err != nil {
 		a.fail(c, err)
 	}
+	a.Monitor.Request(c.operation, c.status, time.Since(start))
 }
 
 func (a *API) serve(c *call) error {
 	route, routeErr := a.find(c)
 	open := route != nil && route.open
+	if route != nil {
+		c.operation = route.id
+	}
 	if err := a.identify(c, open); err != nil {
 		return err
 	}
@@ -101,9 +110,11 @@ func (a *API) serve(c *call) error {
 		return routeErr
 	}
 	if !open {
-		if err := c.permit(route); err != nil {
-			return err
-		} else if err := a.Ready(); err != nil {
+		err := c.permit(route)
+		if err == nil && !route.early {
+			err = a.Ready()
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/fence"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/pace"
 	"github.com/nearbydb/nearby/internal/search"
 )
 
@@ -28,6 +29,9 @@ type call struct {
 	sight                access.Sight
 	fence                *fence.Fence // that a search names
 	params               params
+	run                  pace.Run // of a search
+	operation            string   // for the metrics
+	status               int
 	result               search.Result
 	out                  []byte
 }
@@ -36,7 +40,7 @@ var calls = sync.Pool{New: func() any { return new(call) }}
 
 func newCall(w http.ResponseWriter, r *http.Request) *call {
 	c, _ := calls.Get().(*call)
-	c.writer, c.request = w, r
+	c.writer, c.request, c.operation, c.status = w, r, "unknown", http.StatusOK
 	return c
 }
 
@@ -115,15 +119,20 @@ func (c *call) send(status int, body []byte) error {
 	}
 	header["X-Content-Type-Options"] = noSniff
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
-	c.writer.WriteHeader(status)
+	c.begin(status)
 	_, _ = c.writer.Write(body) // A client that has left needs no error.
 	return nil
+}
+
+func (c *call) begin(status int) {
+	c.status = status
+	c.writer.WriteHeader(status)
 }
 
 // sendNothing replies to a write that has no more to say, unless it failed.
 func (c *call) sendNothing(pending bool, err error) error {
 	if err == nil {
-		c.writer.WriteHeader(statusOf(pending, http.StatusNoContent))
+		c.begin(statusOf(pending, http.StatusNoContent))
 	}
 	return err
 }

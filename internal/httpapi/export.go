@@ -2,8 +2,12 @@ package httpapi
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 	"mime"
 	"net/http"
+	"os"
+	"strconv"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/geofile"
@@ -15,6 +19,9 @@ func (a *API) exportRoutes() []route {
 	return []route{{
 		method: http.MethodGet, path: "/v1/collections/{c}/export", id: "exportFile", summary: "Write a collection's items as a file that an import reads back", needs: access.Read,
 		params: []param{{name: "format", kind: textParam, doc: "csv, which is the default, geojson or ndjson."}, crsParam}, handle: a.exportFile,
+	}, {
+		method: http.MethodGet, path: "/v1/backup", id: "backup", summary: "Read a consistent copy of the embedded database", needs: access.Administer,
+		params: onlyCRS, handle: a.backup,
 	}}
 }
 
@@ -47,4 +54,23 @@ func (a *API) exportFile(c *call) error {
 		panic(http.ErrAbortHandler) // so that the client does not take a part for the whole
 	}
 	return err
+}
+
+func (a *API) backup(c *call) error {
+	file, err := os.CreateTemp(a.SpoolDir, "backup-*")
+	if err != nil {
+		return fmt.Errorf("make room for a backup: %w", err)
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if err := a.Catalog.Backup(c.context(), file.Name()); err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	c.writer.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10)) // by which the client knows a part from the whole
+	_, _ = io.Copy(&download{call: c, mediaType: "application/vnd.sqlite3", name: "nearby-backup.db"}, file)
+	return nil
 }

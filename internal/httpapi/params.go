@@ -67,6 +67,17 @@ func (p *params) readQuery(known []param, query string) {
 	}
 }
 
+// String writes the parameters for people to read. The values are not escaped, and a long one is cut short.
+func (p *params) String() string {
+	pairs := make([]string, len(p.given))
+	for i, g := range p.given {
+		if pairs[i] = fmt.Sprintf("%s=%.300s", g.name, g.value); len(pairs[i]) <= len(g.name)+len(g.value) {
+			pairs[i] += "…"
+		}
+	}
+	return strings.Join(pairs, "&")
+}
+
 // kind returns the kind of a parameter, or fails if the route has none of that name.
 func (p *params) kind(name string) paramKind {
 	for i := range p.known {

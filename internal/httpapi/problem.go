@@ -24,6 +24,9 @@ func refusal(status int, field, message string) *problem {
 	return &problem{http.StatusText(status), status, message, field}
 }
 
+// statusClientLeft is never sent, and stands in the metrics as it does in nginx's log.
+const statusClientLeft = 499
+
 var statuses = map[model.Cause]int{
 	model.Invalid:      http.StatusBadRequest,
 	model.TooLarge:     http.StatusRequestEntityTooLarge,
@@ -45,6 +48,8 @@ func (a *API) fail(c *call, err error) {
 	} else if !ok {
 		if c.context().Err() == nil {
 			a.Log.Error("a request failed", "method", c.request.Method, "path", c.request.URL.Path, "error", err)
+		} else {
+			defer func() { c.status = statusClientLeft }()
 		}
 		p = refusal(http.StatusInternalServerError, "", "the server failed, and its log says why: a retry is safe")
 	}

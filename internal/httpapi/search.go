@@ -12,12 +12,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/monitor"
 	"github.com/nearbydb/nearby/internal/search"
 )
 
@@ -60,11 +59,11 @@ var gridParams = slices.Concat(scopeParams, []param{
 func (a *API) searchRoutes() []route {
 	searches := route{
 		path: "/v1/search", id: "search", summary: "Find items, nearest or best first", needs: access.Browse,
-		params: searchParams, reply: reflect.TypeFor[searchResult](), handle: a.cached(a.search),
+		params: searchParams, reply: reflect.TypeFor[searchResult](), handle: a.cached(a.paced(a.Monitor.HTTP, a.search)),
 	}
 	grids := route{
 		path: "/v1/grid", id: "grid", summary: "Count the matches in each cell of a grid", needs: access.Browse,
-		params: gridParams, reply: reflect.TypeFor[grid](), handle: a.cached(a.grid),
+		params: gridParams, reply: reflect.TypeFor[grid](), handle: a.cached(a.paced(a.Monitor.Grids, a.grid)),
 	}
 	return slices.Concat(byGetAndPost(searches), byGetAndPost(grids))
 }
@@ -116,6 +115,19 @@ func (a *API) cached(answer func(*call) error) func(*call) error {
 	}
 }
 
+// paced runs answer under the governor, and counts it among the searches of its kind.
+func (a *API) paced(kind *monitor.Searches, answer func(*call) (returned int, _ error)) func(*call) error {
+	return func(c *call) error {
+		a.Governor.Begin(&c.run, nil)
+		defer c.run.End()
+		returned, err := answer(c)
+		if done := (monitor.Search{Took: c.run.End(), Examined: c.run.Examined, Returned: returned, Err: err}); kind.Add(done) {
+			a.Monitor.Slow.Add(done, c.request.RemoteAddr, c.request.URL.Path+"?"+c.params.String())
+		}
+		return err
+	}
+}
+
 func parseMaxAge(s string) (time.Duration, error) {
 	age, err := model.ParseDuration(s)
 	if age > cache.MaxAge {
@@ -138,6 +150,7 @@ func (c *call) scope() search.Scope {
 	}
 	return search.Scope{
 		Sight:  &c.sight,
+		Meter:  &c.run.Meter,
 		In:     p.list("in"),
 		Centre: model.Optional[geo.Point]{Value: centre.Value.Point(), Set: centre.Set},
 		From:   p.lookup("from"),
@@ -151,7 +164,7 @@ func (c *call) scope() search.Scope {
 	}
 }
 
-func (a *API) search(c *call) error {
+func (a *API) search(c *call) (hits int, _ error) {
 	p := &c.params
 	request := search.Request{
 		Scope:  c.scope(),
@@ -171,44 +184,11 @@ func (a *API) search(c *call) error {
 	}
 	crs := p.crs()
 	if p.err != nil {
-		return p.err
+		return 0, p.err
 	}
 	if err := a.Search.Search(c.context(), &request, &c.result); err != nil {
-		return err
+		return 0, err
 	}
 	c.out = appendResult(c.out, &c.result, crs)
-	return nil
-}
-
-type grid struct {
-	CellDegrees float64  `json:"cell_deg" doc:"The side of a cell, in degrees of longitude and of latitude."`
-	Total       int      `json:"total"`
-	Cells       []cell   `json:"cells" doc:"The cells that hold matches."`
-	Warnings    []string `json:"warnings,omitempty"`
-}
-
-type cell struct {
-	Lon   float64    `json:"lon" doc:"Of the cell's middle."`
-	Lat   float64    `json:"lat"`
-	Count int        `json:"count"`
-	BBox  [4]float64 `json:"bbox" doc:"West, south, east, north."`
-}
-
-func (a *API) grid(c *call) error {
-	scope, size, crs := c.scope(), parsed(&c.params, "cell", geo.ParseMeters), c.params.crs()
-	if c.params.err != nil {
-		return c.params.err
-	}
-	result, err := a.Search.Grid(c.context(), &scope, size)
-	if err != nil {
-		return err
-	}
-	g := grid{CellDegrees: result.Grid.Side(), Total: result.Total, Warnings: result.Warnings}
-	for _, found := range result.Cells {
-		middle, low, high := crs.Show(found.Box.Middle()), crs.Show(found.Box.Min), crs.Show(found.Box.Max)
-		g.Cells = append(g.Cells, cell{middle.Lon, middle.Lat, found.Count, [4]float64{low.Lon, low.Lat, high.Lon, high.Lat}})
-	}
-	body, err := json.Marshal(g)
-	c.out = append(append(c.out, body...), '\n')
-	return err
+	return len(c.result.Hits), nil
 }

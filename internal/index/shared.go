@@ -30,6 +30,9 @@ type Shared interface {
 	// The function that it returns reports whether the index still holds all of that.
 	Receipts() (confirm func(context.Context) (bool, error))
 
+	// LargestPart returns the most items of a collection that lie under one key.
+	LargestPart(ctx context.Context, c model.Collection) (int, error)
+
 	// Damaged returns the ids of the items on which the index disagrees with itself.
 	Damaged(ctx context.Context, c model.Collection) ([]string, error)
 }

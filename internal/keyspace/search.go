@@ -29,6 +29,7 @@ type Search struct {
 	Any       bool // whether any Count members will do, which are then the nearest
 	Tags      []string
 	Filter    *query.Filter
+	Meter     *query.Meter // may be nil
 }
 
 // Searcher runs searches, one at a time, and reuses its memory.
@@ -44,7 +45,7 @@ type Searcher struct {
 func (r *Searcher) Run(ctx context.Context, set Set, s *Search) (hits []query.Hit, err error) {
 	r.centre = query.Centre{Ruler: s.Shape.Ruler(), Radius: s.Shape.Radius}
 	r.search = query.Search{Order: query.ByDistance(), Limit: min(cmp.Or(s.Count, math.MaxInt32), math.MaxInt32)}
-	r.search.Selection = query.Selection{Centre: &r.centre, Tags: s.Tags, Filter: s.Filter}
+	r.search.Selection = query.Selection{Centre: &r.centre, Tags: s.Tags, Filter: s.Filter, Meter: s.Meter}
 	if r.areas[0] = s.Shape.Area; s.Shape.Area != nil {
 		r.search.Areas = r.areas[:]
 	}

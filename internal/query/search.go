@@ -33,6 +33,8 @@ type Selection struct {
 	Tags   []string
 	Filter *Filter     // may be nil
 	Text   *text.Query // may be nil
+
+	Meter *Meter // may be nil
 }
 
 // CheckTags returns an error unless a selection may ask for tags.

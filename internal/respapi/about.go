@@ -75,7 +75,8 @@ func (c *session) keyCounts() (string, error) {
 func (c *session) configGet(args []string) error {
 	settings := map[string]string{
 		"appendonly": "no", "save": "", "databases": strconv.Itoa(databases), "maxmemory": "0", "maxmemory-policy": "noeviction",
-		"timeout": "0", "notify-keyspace-events": "", "cluster-enabled": "no", "proto-max-bulk-len": strconv.Itoa(requestLimits.Bytes),
+		"slowlog-log-slower-than": strconv.FormatInt(c.Monitor.Slow.Threshold.Microseconds(), 10),
+		"timeout":                 "0", "notify-keyspace-events": "", "cluster-enabled": "no", "proto-max-bulk-len": strconv.Itoa(requestLimits.Bytes),
 	}
 	maps.DeleteFunc(settings, func(name, _ string) bool {
 		return !slices.ContainsFunc(args[2:], func(pattern string) bool { return matchGlob(strings.ToLower(pattern), name) })
@@ -142,7 +143,7 @@ func (c *session) commandInfo(args []string) error {
 	c.out.Array(len(names))
 	for i := 0; i < len(names) && c.out.Spill() == nil; i++ {
 		if command := c.commands.find(names[i]); command != nil {
-			c.writeCommand(command)
+			c.writeCommand(&command.command)
 		} else {
 			c.out.Null()
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/nearbydb/nearby/internal/access"
+	"github.com/nearbydb/nearby/internal/monitor"
 )
 
 // command is an entry of the table that serves requests, checks them, and answers COMMAND.
@@ -31,9 +32,15 @@ const (
 	batched                      // it may leave its work and its reply to settle
 )
 
-type commandTable map[string]*command
+type commandTable map[string]*counted
 
-func newCommandTable() commandTable {
+// counted is a command with the number of times that it has come.
+type counted struct {
+	command
+	calls monitor.Counter
+}
+
+func newCommandTable(m *monitor.Monitor) commandTable {
 	const read, write, admin = access.Read, access.Write, access.Administer
 	var none keyRange
 	one, two, all := keyRange{1, 1}, keyRange{1, 2}, keyRange{1, -1}
@@ -103,17 +110,23 @@ func newCommandTable() commandTable {
 			{"config|get", -3, 0, read, none, (*session).configGet, nil},
 			{"config|help", 2, 0, read, none, (*session).help, nil},
 		}},
+		{"slowlog", -2, 0, admin, none, nil, []command{
+			{"slowlog|get", -2, 0, admin, none, (*session).slowLogGet, nil},
+			{"slowlog|len", 2, 0, admin, none, (*session).slowLogLen, nil},
+			{"slowlog|reset", 2, 0, admin, none, (*session).slowLogReset, nil},
+			{"slowlog|help", 2, 0, admin, none, (*session).help, nil},
+		}},
 		{"function", -2, 0, read, none, nil, []command{
 			{"function|flush", -2, 0, read, none, (*session).functionFlush, nil},
 			{"function|help", 2, 0, read, none, (*session).help, nil},
 		}},
 	} {
-		table[c.name] = &c
+		table[c.name] = &counted{c, m.Command(c.name)}
 	}
 	return table
 }
 
-func (t commandTable) find(name string) *command {
+func (t commandTable) find(name string) *counted {
 	var w word
 	return t[string(w.fold(name))]
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/keyspace"
+	"github.com/nearbydb/nearby/internal/monitor"
 	"github.com/nearbydb/nearby/internal/query"
 )
 
@@ -22,7 +23,11 @@ func searchAs(form searchForm) func(*session, []string) error {
 			}
 		}
 		searcher, _ := searchers.Get().(*keyspace.Searcher)
+		r.Meter = c.Governor.Begin(&c.search, c)
 		hits, err := searcher.Run(c.ctx, r.set, &r.Search)
+		if done := (monitor.Search{Took: c.search.End(), Examined: c.search.Examined, Returned: len(hits), Err: err}); c.Monitor.Redis.Add(done) {
+			c.Monitor.Slow.Add(done, c.conn.RemoteAddr().String(), args...)
+		}
 		switch {
 		case err != nil:
 		case r.storeIn.Set:

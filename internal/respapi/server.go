@@ -13,17 +13,21 @@ import (
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/keyspace"
+	"github.com/nearbydb/nearby/internal/monitor"
+	"github.com/nearbydb/nearby/internal/pace"
 )
 
 // Config is what the port stands on.
 type Config struct {
 	Keys *keyspace.Keyspace
 	// Ready returns an error while keys cannot be read.
-	Ready   func() error
-	Guard   *access.Guard
-	TLS     *tls.Config // nil for none
-	Version string
-	Log     *slog.Logger
+	Ready    func() error
+	Guard    *access.Guard
+	Monitor  *monitor.Monitor
+	Governor *pace.Governor
+	TLS      *tls.Config // nil for none
+	Version  string
+	Log      *slog.Logger
 }
 
 // Server answers the connections of one listener.
@@ -43,7 +47,7 @@ type Server struct {
 
 // New returns a server that is ready to Serve.
 func New(config Config, listener net.Listener) *Server {
-	return &Server{Config: config, listener: listener, commands: newCommandTable(), started: time.Now(), sessions: map[int64]*session{}}
+	return &Server{Config: config, listener: listener, commands: newCommandTable(config.Monitor), started: time.Now(), sessions: map[int64]*session{}}
 }
 
 // Serve takes connections until the listener is closed.
@@ -75,7 +79,9 @@ func (s *Server) open(conn net.Conn) {
 	c := newSession(s, conn, s.lastID)
 	s.sessions[c.id] = c
 	s.running.Go(func() {
+		s.Monitor.RedisConnections.Inc()
 		c.serve()
+		s.Monitor.RedisConnections.Dec()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.sessions, c.id)

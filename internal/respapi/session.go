@@ -14,6 +14,7 @@ import (
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/pace"
 	"github.com/nearbydb/nearby/internal/respapi/resp"
 )
 
@@ -40,6 +41,7 @@ type session struct {
 	leaving  bool
 	queue    *transaction // nil outside MULTI
 	batch    batch
+	search   pace.Run
 }
 
 func newSession(s *Server, conn net.Conn, id int64) *session {
@@ -55,6 +57,7 @@ func newSession(s *Server, conn net.Conn, id int64) *session {
 func (c *session) serve() {
 	defer c.cancel()
 	defer c.outlet.Close()
+	defer c.search.End() // after a panic
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.Log.Error("a Redis command failed, and its connection is closed", "panic", cause, "stack", string(debug.Stack()))
@@ -96,11 +99,15 @@ func (c *session) answer() error {
 		if len(args) == 0 {
 			return err
 		}
-		command := c.commands.find(args[0])
-		if command == nil && looksLikeHTTP(args) {
+		switch found := c.commands.find(args[0]); {
+		case found != nil:
+			found.calls.Inc()
+			c.dispatch(&found.command, args)
+		case looksLikeHTTP(args):
 			return errHTTP
+		default:
+			c.dispatch(nil, args)
 		}
-		c.dispatch(command, args)
 	}
 	return nil
 }
@@ -178,6 +185,7 @@ var errorCodes = map[model.Cause]string{model.Unavailable: "TRYAGAIN ", model.Fo
 
 // fail replies with err, whose text the caller sees only if it was meant for them.
 func (c *session) fail(err error) {
+	c.Monitor.RedisErrors.Inc()
 	if text, ok := errors.AsType[replyError](err); ok {
 		c.out.Error(string(text))
 	} else if known, ok := errors.AsType[*model.Error](err); ok {

@@ -17,6 +17,7 @@ import (
 // Scope says which items a search or a grid is about.
 type Scope struct {
 	Sight  *access.Sight // of the caller
+	Meter  *query.Meter  // may be nil
 	In     []string
 	Centre model.Optional[geo.Point]
 	From   model.Optional[string]
@@ -58,7 +59,7 @@ func (s *Service) resolve(ctx context.Context, scope *Scope) (selection query.Se
 	if err := scope.check(); err != nil {
 		return selection, nil, err
 	}
-	selection = query.Selection{Areas: scope.Areas, Tags: scope.Tags}
+	selection = query.Selection{Areas: scope.Areas, Tags: scope.Tags, Meter: scope.Meter}
 	if scope.Filter != "" {
 		if selection.Filter, err = query.ParseFilter(scope.Filter); err != nil {
 			return selection, nil, err

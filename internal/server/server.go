@@ -4,11 +4,8 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"runtime/debug"
@@ -19,6 +16,7 @@ import (
 	"github.com/nearbydb/nearby/internal/demo"
 	"github.com/nearbydb/nearby/internal/dispatch"
 	"github.com/nearbydb/nearby/internal/importer"
+	"github.com/nearbydb/nearby/internal/monitor"
 	"github.com/nearbydb/nearby/internal/source"
 
 	"github.com/nearbydb/nearby/internal/access"
@@ -27,43 +25,13 @@ import (
 	"github.com/nearbydb/nearby/internal/events"
 	"github.com/nearbydb/nearby/internal/fence"
 	"github.com/nearbydb/nearby/internal/geofile"
-	"github.com/nearbydb/nearby/internal/httpapi"
-	"github.com/nearbydb/nearby/internal/keyspace"
 	"github.com/nearbydb/nearby/internal/model"
-	"github.com/nearbydb/nearby/internal/redisclient"
 	"github.com/nearbydb/nearby/internal/respapi"
-	"github.com/nearbydb/nearby/internal/search"
 	"github.com/nearbydb/nearby/internal/tracking"
 )
 
 // drainTime is how long requests under way get to finish when the server stops.
 const drainTime = 25 * time.Second
-
-// Config says how to run a server.
-type Config struct {
-	DataDir         string
-	DB              string             // the URL of a database server, in place of the data folder
-	Redis           redisclient.Config // with no URL, the index is in process
-	RedisPartitions int                // redis.DefaultLanes if zero
-
-	HTTPAddr        string
-	RESPAddr        string // of the Redis protocol; none if empty
-	TLSCert, TLSKey string // files, for both ports
-	Events          events.Config
-	JobRetention    time.Duration // dispatch.DefaultRetention if zero
-	Archive         string        // a folder for the trails that are pruned
-	Access          access.Config
-	MaxImportBytes  int64           // geofile.DefaultMaxBytes if zero
-	Files           []string        // to import before the server is ready
-	Reading         geofile.Options // for those
-	// Progress, if set, is told how their imports go, and of no stage when one is over.
-	Progress func(stage importer.Stage, done, total int)
-	Sources  []source.Spec // the tables to follow
-	Demo     bool          // whether to fill it with a made-up city
-	Version  string
-	Now      func() time.Time // time.Now if nil
-	Log      *slog.Logger
-}
 
 // Server is a running Nearby.
 type Server struct {
@@ -76,6 +44,7 @@ type Server struct {
 	events    *events.Log
 	jobs      *dispatch.Dispatcher
 	sources   *source.Sources
+	monitor   *monitor.Monitor
 	guard     *access.Guard
 	traffic   *demo.Traffic // may be nil
 	http      *http.Server
@@ -143,75 +112,15 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		sources.Grace = time.Minute
 	}
 	s.sources = source.New(sources)
+	s.monitor = monitor.New(monitor.Config{
+		Settings: config.Monitor, Catalog: s.catalog, Tracker: s.tracker, Jobs: s.jobs, Events: s.events, Sources: s.sources,
+		Ready: s.checkReady, Version: config.Version, Now: config.Now,
+	})
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
 	b.closers = append(b.closers, func() error { end(); return nil })
 	s.guard, err = access.New(lifetime, config.Access, b.db, s.catalog, b.grants, config.Now, config.Log)
 	return err
 }
-
-// open opens the front doors. secure is nil for no TLS.
-func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config) error {
-	config, b := &s.config, s.backEnd
-	listener, err := listen("--http", httpAddress)
-	if err != nil {
-		return err
-	}
-	if s.url = "http://" + listener.Addr().String(); secure != nil {
-		s.url, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, secure)
-	}
-	if respAddress != nil {
-		respListener, err := listen("--resp", respAddress)
-		if err != nil {
-			return errors.Join(err, listener.Close())
-		}
-		s.respAddr = respListener.Addr().String()
-		s.resp = respapi.New(respapi.Config{
-			Keys:  keyspace.New(s.catalog, b.index, s.tracker, b.shelf, config.Now),
-			Ready: s.checkReady, Guard: s.guard, TLS: secure, Version: config.Version, Log: config.Log,
-		}, respListener)
-		s.tasks.Go(func() { s.failed <- s.resp.Serve() })
-	}
-	stopping := make(chan struct{})
-	s.http = &http.Server{
-		Handler: httpapi.New(httpapi.Config{
-			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Directory: s.directory, Guard: s.guard, Ready: s.checkReady,
-			Tracker: s.tracker, Fences: s.fences, Events: s.events, Jobs: s.jobs, Sources: s.sources, Stopping: stopping,
-			SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes, Version: config.Version, Now: config.Now, Log: config.Log,
-		}),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
-	}
-	s.http.RegisterOnShutdown(func() { close(stopping) })
-	s.tasks.Go(func() { s.failed <- s.http.Serve(listener) })
-	return nil
-}
-
-// resolve reads a flag's address, which must be a loopback one unless there is a key.
-func resolve(flag, address, adminKey string) (*net.TCPAddr, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w: write it as host:port", flag, err)
-	}
-	if adminKey == "" && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("%s %s would let other machines in with no login: set --admin-key, or listen on 127.0.0.1", flag, address)
-	}
-	return resolved, nil
-}
-
-func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
-	listener, err := net.ListenTCP("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w: choose another address with %s", err, flag)
-	}
-	return listener, nil
-}
-
-// URL returns where the server answers HTTP.
-func (s *Server) URL() string { return s.url }
-
-// RESPAddr returns where the server speaks Redis's protocol, if it does.
-func (s *Server) RESPAddr() string { return s.respAddr }
 
 func (s *Server) checkReady() error {
 	if !s.ready.Load() {
@@ -250,6 +159,7 @@ func (s *Server) Load(ctx context.Context) error {
 	s.ready.Store(true)
 	s.tasks.Go(debug.FreeOSMemory) // Loading needs far more than serving does.
 	s.tasks.Go(func() { trimMemory(background) })
+	s.tasks.Go(func() { s.monitor.Follow(background) })
 	return nil
 }
 

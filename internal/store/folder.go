@@ -43,14 +43,19 @@ func OpenFolder(ctx context.Context, dir string) (*DB, error) {
 	return db, nil
 }
 
-func openSQLite(ctx context.Context, path string) (*DB, error) {
-	open := func(pragmas ...string) (*sql.DB, error) {
-		query := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)")}
-		source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
-		return sql.Open("sqlite", source.String())
+func openFile(path string, pragmas ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
 	}
+	query := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)")}
+	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+	return sql.Open("sqlite", source.String())
+}
+
+func openSQLite(ctx context.Context, path string) (*DB, error) {
 	// With FULL (and fullfsync, on macOS) a commit survives the loss of power.
-	writes, err := open("journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "temp_store(MEMORY)",
+	writes, err := openFile(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "temp_store(MEMORY)",
 		"cache_size(-16000)", "wal_autocheckpoint(8000)", "journal_size_limit(67108864)")
 	if err != nil {
 		return nil, err
@@ -58,7 +63,7 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 	if err := migrate(ctx, sqlite, writes); err != nil {
 		return nil, errors.Join(err, writes.Close())
 	}
-	readers, err := open("query_only(1)")
+	readers, err := openFile(path, "query_only(1)")
 	if err != nil {
 		return nil, errors.Join(err, writes.Close())
 	}
@@ -68,7 +73,7 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, readers.Close(), writes.Close())
 	}
-	return &DB{dialect: sqlite, readers: readers, writer: startWriter(ctx, sqlite, &fileLine{writes, conn, map[string]*sql.Stmt{}})}, nil
+	return &DB{dialect: sqlite, path: path, readers: readers, writer: startWriter(ctx, sqlite, &fileLine{writes, conn, map[string]*sql.Stmt{}})}, nil
 }
 
 // fileLine is SQLite's one connection for writes. It keeps its statements prepared, so their text must come from a fixed set.

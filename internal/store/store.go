@@ -12,6 +12,7 @@ import (
 // DB is an open database. Reads run in parallel, and see every write that has returned.
 type DB struct {
 	dialect *dialect
+	path    string // of SQLite's file
 	readers *sql.DB
 	writer  *writer
 	release func() error // lets another server have the database

@@ -17,6 +17,7 @@ const MaxAhead = time.Minute
 
 // Report moves items of a live collection, and fills in the outcomes. While the database lags far behind, it waits.
 func (t *Tracker) Report(ctx context.Context, collection model.Collection, reports []index.Report) error {
+	t.reported.Add(int64(len(reports)))
 	if !collection.Fleeting {
 		if err := t.Index.AwaitRoom(ctx); err != nil {
 			return err
@@ -33,6 +34,9 @@ func (t *Tracker) Report(ctx context.Context, collection model.Collection, repor
 	}
 	return t.Catalog.Enlist(ctx, collection, arrived)
 }
+
+// Reported returns how many reports this node has been given.
+func (t *Tracker) Reported() int64 { return t.reported.Load() }
 
 // Position is a report as a device makes it.
 type Position struct {

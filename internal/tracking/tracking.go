@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/catalog"
@@ -39,11 +40,14 @@ type Config struct {
 }
 
 // Tracker is safe for concurrent use.
-type Tracker struct{ Config }
+type Tracker struct {
+	Config
+	reported atomic.Int64
+}
 
 // New returns a tracker, which is its catalog's watcher.
 func New(config Config) *Tracker {
-	t := &Tracker{config}
+	t := &Tracker{Config: config}
 	t.Catalog.SetWatcher(catalog.Watcher{KeepsNotes: t.keepsNotes, Watch: t.watch})
 	return t
 }

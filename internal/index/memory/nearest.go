@@ -75,7 +75,7 @@ func (w *nearestWalk) minHav(box geo.Box) geo.Hav {
 
 // scan adds a leaf's matches within the bound to the candidates.
 func (w *nearestWalk) scan(b branch, leaf *node) {
-	w.work += len(leaf.entries) * w.cost
+	w.examine(len(leaf.entries))
 	list := slices.Grow(w.found.list, len(leaf.entries))
 	fresh := w.sift(list[len(list):][:len(leaf.entries)], leaf)
 	if b.open != 0 {

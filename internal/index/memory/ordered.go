@@ -94,7 +94,7 @@ func (w *orderedWalk) consider(b branch) {
 }
 
 func (w *orderedWalk) scan(b branch, entries []entry) {
-	w.work += len(entries) * w.cost
+	w.examine(len(entries))
 	for _, e := range entries {
 		w.sorted.prefetchItem(e.slot)
 	}

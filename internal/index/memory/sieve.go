@@ -32,6 +32,7 @@ type sieve struct {
 	cost      int         // of looking at one item
 	work      int         // since the last pause
 	pauses    int
+	examined  int
 }
 
 // branch is a subtree that a walk has yet to visit.
@@ -97,6 +98,7 @@ func (s *sieve) open(ctx context.Context, c *collection, selection *query.Select
 
 // close drops what would keep a deleted collection in memory.
 func (s *sieve) close() {
+	s.Meter.Count(s.examined)
 	clear(s.filtered.columns)
 	*s = sieve{starts: s.starts, filtered: s.filtered}
 }
@@ -206,13 +208,15 @@ func (s *sieve) eachLoose(found func(*query.Hit)) error {
 				found(&query.Hit{Entry: r.Entry, Collection: s.id, Distance: distance})
 			}
 		}
-		s.work += s.cost
+		s.examine(1)
 		if err := s.rest(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+func (s *sieve) examine(items int) { s.work, s.examined = s.work+items*s.cost, s.examined+items }
 
 // rest lets writers in, and the readers queued behind them, if the walk has run for a stint.
 // After it, the ids of nodes still hold, but slots, pointers to nodes and closed checks do not.
@@ -225,7 +229,8 @@ func (s *sieve) rest() error {
 	s.paused.Add(1)
 	s.mu.RUnlock()
 	runtime.Gosched()
+	err := s.Meter.Pause(s.ctx)
 	s.mu.RLock()
 	s.paused.Add(-1)
-	return s.ctx.Err()
+	return err
 }

@@ -52,7 +52,7 @@ func (w tallyWalk) visit(b branch) error {
 }
 
 func (w tallyWalk) scan(b branch, entries []entry) {
-	w.work += len(entries) * w.cost
+	w.examine(len(entries))
 	for _, e := range entries {
 		if b.open&checkRadius != 0 && !w.withinRadius(e) || !w.admits(b, e) || w.tally.AddAll(e.box(), 1) {
 			continue

@@ -149,6 +149,15 @@ func (x *Index) Len(ctx context.Context, c model.Collection) (int, error) {
 	return tally.Total, err
 }
 
+// LargestPart implements index.Shared.
+func (x *Index) LargestPart(ctx context.Context, c model.Collection) (items int, _ error) {
+	replies, err := x.do(ctx, c, callsTo(x.lanesOf(c), func(l *lane) redisclient.Call { return redisclient.Command("HLEN", l.records(c.ID)) })...)
+	for i := range replies {
+		items = max(items, int(replies[i].Int())-1) // One field is the part's state.
+	}
+	return items, err
+}
+
 // Damaged implements index.Shared.
 func (x *Index) Damaged(ctx context.Context, c model.Collection) (ids []string, _ error) {
 	for _, l := range x.lanesOf(c) {

@@ -48,6 +48,9 @@ func (w *walk) appendProbes(spans []*span, t *tile, crowding int) []*span {
 
 // advance reads spans, those of a tile together, and returns the tiles that hold what they left unread.
 func (w *walk) advance(ctx context.Context, spans []*span) (rest []tile, _ error) {
+	if err := w.Meter.Pause(ctx); err != nil {
+		return nil, err
+	}
 	if err := w.read(ctx, spans); err != nil {
 		return nil, err
 	}
@@ -78,6 +81,7 @@ func (w *walk) settle(rest []tile, t *tile, spans []*span) []tile {
 			continue
 		}
 		size, w.examined = size+s.count, w.examined+len(s.postings)
+		w.Meter.Count(len(s.postings))
 		switch full := s.limit > 0 && s.count == s.limit; {
 		case full && t.height > 0:
 			crowded, s.postings = append(crowded, s.lane), nil

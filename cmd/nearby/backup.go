@@ -1,0 +1,53 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/nearbydb/nearby/internal/store"
+)
+
+type backupCommand struct {
+	File string `arg:"" help:"The file to write. One that exists is replaced, once the new one is whole."`
+	endpoint
+}
+
+func (c *backupCommand) Run(ctx context.Context) error {
+	if info, err := os.Stat(c.File); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a file: name one, such as backup.db", c.File)
+	} else if _, err := os.Stat(c.File + "-wal"); err == nil {
+		return fmt.Errorf("%s is a database in use: name another file", c.File)
+	}
+	part, err := os.CreateTemp(filepath.Dir(c.File), filepath.Base(c.File)+".part-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(part.Name())
+	size, err := c.client().Backup(ctx, part)
+	if err = cmp.Or(c.explain(err), part.Sync(), part.Close()); err != nil {
+		return err
+	} else if err := os.Rename(part.Name(), c.File); err != nil {
+		return err
+	}
+	_, err = fmt.Printf("Saved %s to %s.\n", humanize.Bytes(uint64(size)), c.File)
+	return err
+}
+
+type restoreCommand struct {
+	File *os.File `arg:"" help:"The backup, or - for standard input."`
+	Data string   `default:"./nearby-data" help:"The data folder to make."`
+}
+
+func (c *restoreCommand) Run(ctx context.Context) error {
+	defer c.File.Close()
+	if err := store.Restore(ctx, c.File, c.Data); err != nil {
+		return err
+	}
+	_, err := fmt.Printf("Restored. Serve it with `nearby serve --data %s`.\n", c.Data)
+	return err
+}

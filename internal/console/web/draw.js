@@ -1,0 +1,58 @@
+// Drawing a polygon, by clicks or with the keyboard.
+
+import { button, el, fill, note } from './dom.js';
+import { t } from './language.js';
+
+// drawButton returns a control that lets the user draw, and gives done each finished GeoJSON polygon.
+export function drawButton(view, signal, label, color, done) {
+  const node = el('div', { class: 'draw' });
+  const layer = view.layer(signal);
+  let corners = null;
+  let usual;
+
+  function stop() {
+    if (corners) Object.assign(view, { onPick: usual, takesAllClicks: false });
+    corners = null;
+    layer.clearLayers();
+    fill(node, button(label, start, { id: 'draw' }));
+  }
+
+  function start() {
+    [corners, usual] = [[], view.onPick];
+    Object.assign(view, { onPick: add, takesAllClicks: true });
+    fill(node, note(t('Click each corner on the map, or press Enter there.')),
+      button(t('Finish'), finish, { id: 'finish', class: 'primary', disabled: true }), button(t('Cancel'), stop));
+    view.map.getContainer().focus();
+  }
+
+  function add(corner) {
+    const onMap = (p) => view.map.project(view.at(p));
+    const repeats = (other) => other && onMap(other).distanceTo(onMap(corner)) < 8;
+    if (repeats(corners[0]) || repeats(corners.at(-1))) { // as a double click does
+      if (corners.length >= 3) finish();
+      return;
+    }
+    corners.push(corner);
+    node.querySelector('#finish').disabled = corners.length < 3;
+    const places = corners.map((p) => view.at(p));
+    layer.clearLayers().addLayer(L.polygon(places, { color, weight: 2, dashArray: '5 5', interactive: false }));
+    places.forEach((place) => L.circleMarker(place, { radius: 4, color, fillColor: '#fff', fillOpacity: 1, interactive: false }).addTo(layer));
+  }
+
+  function finish() {
+    const ring = [...corners, corners[0]].map(({ lon, lat }) => [lon, lat]);
+    stop();
+    done({ type: 'Polygon', coordinates: [ring] });
+  }
+
+  addEventListener('keydown', (event) => event.key === 'Escape' && corners && stop(), { signal });
+  signal.addEventListener('abort', stop);
+  stop();
+  return node;
+}
+
+// outline returns a GeoJSON Polygon or MultiPolygon as a shape on the map.
+export function outline(view, geometry, style) {
+  const places = (list) => (typeof list[0] === 'number' ? view.at({ lon: list[0], lat: list[1] }) : list.map(places));
+  return L.polygon(places(geometry.coordinates), style);
+}

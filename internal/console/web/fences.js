@@ -1,0 +1,71 @@
+// The fence tool: the fences of a live collection, drawing new ones, and their events as they happen.
+
+import { path, watchEvents } from './api.js';
+import { button, el, failure, field, fill, input, note, region, warning } from './dom.js';
+import { drawButton, outline } from './draw.js';
+import { number, t, time } from './language.js';
+import { colours, metres } from './view.js';
+
+const mostFences = 200;
+const mostEvents = 50;
+
+export function fenceTool(view, signal, openItem) {
+  const collection = view.collection.name;
+  if (view.collection.kind !== 'live') return note(t('Fences watch items that move. Pick a live collection.'));
+  const shapes = view.layer(signal);
+  const list = region(signal, { class: 'fences' });
+  const trouble = el('div');
+  const name = input('fence', { placeholder: t('Made up, if empty') });
+
+  const change = (method, id, body) => view.send(method, path`v1/fences/${id}`, body, signal).then(() => {
+    fill(trouble);
+    load();
+  }, (error) => fill(trouble, failure(error)));
+
+  const load = () => list.load(async (own) => {
+    const { fences, next } = await view.get('v1/fences', { collection, limit: mostFences }, own);
+    shapes.clearLayers();
+    return [
+      fences.length === 0 && note(t('This collection has no fences yet.')),
+      el('ul', { class: 'rows' }, fences.map(showFence)),
+      next && warning(t('Only the first {0} are shown.', number(mostFences))),
+    ];
+  });
+
+  function showFence(fence) {
+    const style = { color: colours.fence, weight: 2, fillOpacity: 0.1, interactive: false };
+    const shape = (fence.within ? outline(view, fence.within, style) : L.circle(view.at(fence), { ...style, radius: metres(fence.radius) })).addTo(shapes);
+    const remove = () => confirm(t('Delete the fence {0}?', fence.id)) && change('DELETE', fence.id);
+    return el('li', {}, button(fence.id, () => view.reveal(shape.getBounds()), { class: 'link' }), button(t('Delete'), remove, { class: 'quiet' }));
+  }
+
+  async function create(within) {
+    const id = name.value.trim() || `fence-${Date.now().toString(36)}`;
+    const exists = await view.get(path`v1/fences/${id}`, {}, signal).then(() => true, () => false);
+    if (!exists || confirm(t('Replace the fence {0}?', id))) change('PUT', id, { collection, within });
+    name.value = '';
+  }
+
+  load();
+  return [
+    field(t('Name of a new fence'), name),
+    drawButton(view, signal, t('Draw a fence'), colours.fence, create),
+    trouble, list,
+    el('h2', {}, t('Events')),
+    eventFeed(collection, signal, openItem),
+  ];
+}
+
+function eventFeed(collection, signal, openItem) {
+  const verbs = { 'fence.enter': t('entered'), 'fence.exit': t('left'), 'fence.dwell': t('stays in') };
+  const [state, feed] = [el('div'), el('ol', { class: 'rows events' })];
+  watchEvents({ collection, type: Object.keys(verbs), cursor: 'now' }, signal, (events) => {
+    for (const event of events.slice(-mostEvents)) {
+      feed.prepend(el('li', {},
+        el('span', {}, button(event.item, () => openItem(event.item), { class: 'link' }), ' ', el('span', { class: `chip ${event.type.slice('fence.'.length)}` }, verbs[event.type]), event.fence),
+        el('time', {}, time(event.at))));
+    }
+    [...feed.children].slice(mostEvents).forEach((row) => row.remove());
+  }, (error) => fill(state, error ? failure(error) : feed.children.length === 0 && note(t('None since this was opened.'))));
+  return [state, feed];
+}

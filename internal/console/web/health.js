@@ -1,0 +1,69 @@
+// The health page: a chart of each signal against its threshold, and the slow searches.
+
+import { get, repeat } from './api.js';
+import { el, failure, fill, loading, note, svg, table } from './dom.js';
+import { compact, number, t, time } from './language.js';
+
+const signals = {
+  search_ms: [t('Mean search time'), t('ms')],
+  items: [t('Largest collection or Redis key'), t('items')],
+  positions_per_s: [t('Position updates'), t('a second')],
+  result_size: [t('Mean result size'), t('hits')],
+  memory_mb_per_min: [t('Memory growth'), t('MB a minute')],
+};
+
+export function healthPage(signal) {
+  const keepShowing = (address, show) => {
+    const [trouble, content] = [el('div'), el('div', {}, loading())];
+    let shown;
+    repeat(2000, signal, async () => {
+      const reply = await get(address, {}, signal);
+      if (shown !== JSON.stringify(reply)) fill(content, show(reply));
+      shown = JSON.stringify(reply);
+    }, (error) => {
+      fill(trouble, error && failure(error));
+      if (!shown) fill(content);
+    });
+    return [trouble, content];
+  };
+  return el('div', { class: 'page' },
+    el('h1', {}, t('Health')),
+    note(t('Of the node that serves this page, for up to an hour. The dashed lines are the thresholds, which --alert sets.')),
+    keepShowing('v1/signals', (reply) => el('div', { class: 'signals' }, reply.signals.map((s) => showSignal(s, reply.times)))),
+    el('h2', {}, t('Slow searches')),
+    keepShowing('v1/slow-searches', showSlow));
+}
+
+function showSignal({ name, threshold, values }, times) {
+  const [title, unit] = signals[name];
+  const now = values.at(-1) ?? null;
+  const high = now > threshold;
+  return el('div', { class: `card signal ${high ? 'high' : ''}`, 'data-signal': name },
+    el('div', { class: 'heading' }, el('h3', {}, title), now !== null && el('span', { class: 'chip' }, high ? t('Too high') : t('Fine'))),
+    el('p', { class: 'figure' }, now === null ? el('small', {}, t('No data just now')) : [number(now, Math.abs(now) < 10 ? 2 : 0), el('small', {}, unit)]),
+    chart(title, values, times, threshold));
+}
+
+function chart(title, values, times, threshold) {
+  const [left, right, top, bottom] = [40, 316, 8, 100];
+  const known = values.filter((value) => value !== null);
+  const [low, high] = [Math.min(0, ...known), 1.15 * Math.max(threshold, ...known)];
+  const x = (i) => left + (right - left) * (values.length > 1 ? i / (values.length - 1) : 1);
+  const y = (value) => bottom - (bottom - top) * (value - low) / (high - low);
+  const line = values.map((value, i) => (value === null ? '' : `${(values[i - 1] ?? null) === null ? 'M' : 'L'}${x(i)} ${y(value)}h0`)).join('');
+  const rule = (value, kind) => [
+    svg('line', { class: kind, x1: left, x2: right, y1: y(value), y2: y(value) }),
+    (value === 0 || y(0) - y(value) > 10) && svg('text', { x: left - 6, y: y(value) + 3, 'text-anchor': 'end' }, compact(value)),
+  ];
+  const peak = Math.max(...known);
+  return svg('svg', { viewBox: '0 0 320 118', role: 'img', 'aria-label': t('{0}, against a threshold of {1}', title, number(threshold, 2)) },
+    rule(0, 'axis'), rule(threshold, 'threshold'), y(threshold) - y(peak) > 12 && rule(peak, 'axis'),
+    svg('path', { d: line }),
+    times.length > 1 && [svg('text', { x: left, y: 115 }, time(times[0])), svg('text', { x: right, y: 115, 'text-anchor': 'end' }, time(times.at(-1)))]);
+}
+
+function showSlow({ threshold_ms: threshold, searches }) {
+  if (searches.length === 0) return note(t('No search has taken more than {0} ms.', number(threshold, 3)));
+  return el('div', { class: 'card slow' }, table([t('Time'), t('ms'), t('Examined'), t('Returned'), t('Query')],
+    searches.map((s) => [time(s.at), number(s.took_ms, 1), number(s.examined), number(s.returned), [el('code', {}, s.query), s.error && note(s.error)]])));
+}

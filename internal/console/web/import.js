@@ -1,0 +1,109 @@
+// The import page: a file is dropped, shown as the server reads it, and then imported.
+
+import { path, upload } from './api.js';
+import { button, chips, el, field, fill, form, input, note, region, select, table, warning } from './dom.js';
+import { number, t } from './language.js';
+import { mapLink } from './map_page.js';
+
+const roles = ['id', 'name', 'lon', 'lat', 'point', 'lonlat', 'latlon', 'alt', 'parent', 'tags', 'data', 'text', 'number', 'skip'];
+const mostListed = 20;
+
+export function importPage(signal) {
+  const chooser = input('file', { type: 'file', onchange: () => choose(chooser.files[0]) });
+  const prompt = el('strong', {}, t('Drop a file here, or choose one'));
+  const zone = el('label', { class: 'drop' }, chooser, prompt, note(t('CSV, TSV, xlsx, GeoJSON or NDJSON, gzipped or not. Nothing is written until you say so.')));
+  const controls = {
+    collection: input('collection', { required: true }),
+    crs: select('crs', [['', 'WGS84 (GPS)'], ['gcj02', t('GCJ-02 (Amap, Tencent)')], ['bd09', t('BD-09 (Baidu)')]]),
+    encoding: input('encoding', { placeholder: 'utf-8, gbk, big5, …' }),
+    sheet: input('sheet'),
+    column: el('textarea', { name: 'column', rows: 2, placeholder: 'name=Shop\ntags=Services', spellcheck: 'false' }),
+  };
+  const options = form(preview, { class: 'card options', hidden: true, onchange: preview },
+    field(t('Collection'), controls.collection), field(t('Coordinates'), controls.crs), field(t('Encoding (--encoding)'), controls.encoding),
+    field(t('Sheet (--sheet)'), controls.sheet), field(t('Roles, one on each line (--column)'), controls.column));
+  const outcome = region(signal, { class: 'outcome' });
+  let file;
+
+  function choose(chosen) {
+    if (!chosen) return;
+    [file, options.hidden, chooser.value] = [chosen, false, ''];
+    prompt.textContent = file.name;
+    options.reset();
+    controls.collection.value = file.name.replace(/(\.\w+)?(\.gz)?$/i, '');
+    preview();
+  }
+
+  const assignments = () => controls.column.value.split('\n').map((line) => line.trim()).filter(Boolean);
+
+  function post(flags, own, working) {
+    const bar = el('progress', { value: 0, 'aria-label': working });
+    const query = { crs: controls.crs.value, encoding: controls.encoding.value.trim(), sheet: controls.sheet.value, column: assignments(), ...flags };
+    fill(outcome, note(working), bar);
+    return upload(path`v1/collections/${controls.collection.value}/import`, query, file, own, (share) => (share < 1 ? bar.setAttribute('value', share) : bar.removeAttribute('value')));
+  }
+
+  function assign(header, role) {
+    const single = !['text', 'number', 'skip'].includes(role);
+    const others = assignments().filter((line) => line.slice(line.indexOf('=') + 1) !== header && !(single && line.startsWith(`${role}=`)));
+    controls.column.value = [...others, `${role}=${header}`].join('\n');
+    preview();
+  }
+
+  function preview() {
+    if (!options.reportValidity()) return;
+    outcome.load(async (own) => {
+      const report = await post({ dry_run: true, skip_bad: true }, own, t('Reading the file…'));
+      const good = report.rows - (report.skipped ?? 0);
+      const label = report.skipped ? t('Import {0} rows, and skip {1}', number(good), number(report.skipped)) : t('Import {0} rows', number(good));
+      return el('div', { class: 'card' },
+        el('div', { class: 'heading' }, el('h2', {}, t('Preview'), ' ', chips([report.format])), button(label, () => write(report), { class: 'primary', id: 'import' })),
+        remarks(report), showColumns(report.columns ?? [], assign), showSample(report.sample ?? []));
+    });
+  }
+
+  function write({ skipped }) {
+    const name = controls.collection.value;
+    outcome.load(async (own) => {
+      const report = await post({ skip_bad: skipped > 0 }, own, t('Importing…'));
+      return el('div', { class: 'card', role: 'status' },
+        el('div', { class: 'heading' },
+          el('h2', {}, t('{0} created, {1} updated, {2} unchanged', number(report.created), number(report.updated), number(report.unchanged))),
+          el('a', { class: 'primary', id: 'show', href: mapLink(name) }, t('Show on the map'))),
+        remarks(report));
+    });
+  }
+
+  const drag = (over) => (event) => {
+    event.preventDefault();
+    zone.classList.toggle('over', over);
+    if (event.type === 'drop') choose(event.dataTransfer.files[0]);
+  };
+  for (const [type, over] of [['dragover', true], ['dragleave', false], ['drop', false]]) addEventListener(type, drag(over), { signal });
+  return el('div', { class: 'page' }, el('h1', {}, t('Import a file')), zone, options, outcome);
+}
+
+function remarks(report) {
+  return [
+    report.warnings?.map(warning),
+    report.repeated && warning(t('An id is repeated in {0} rows, and the later row counts: {1}', number(report.repeated), report.repeated_ids.slice(0, 5).map((r) => r.id).join(', '))),
+    report.skipped && [
+      warning(t('Bad rows: {0}', number(report.skipped))),
+      table([t('Line'), t('Reason')], report.bad_rows.slice(0, mostListed).map((row) => [row.line, row.reason])),
+      report.skipped > mostListed && note(t('Only the first {0} are shown.', mostListed)),
+    ],
+  ];
+}
+
+function showColumns(columns, assign) {
+  return el('div', { class: 'columns' }, columns.map(({ header, role, type }) => {
+    const choices = [...(roles.includes(role) ? [] : [[role, [t('field'), type].filter(Boolean).join(': ')]]), ...roles.map((r) => [r, r])];
+    return field(header, select('role', choices, role, { onchange: (event) => assign(header, event.target.value) }));
+  }));
+}
+
+function showSample(items) {
+  const fields = [...new Set(items.flatMap((item) => Object.keys(item.fields ?? {})))];
+  return table(['id', 'name', 'lon', 'lat', 'tags', ...fields],
+    items.map((item) => [item.id, item.name, item.lon, item.lat, chips(item.tags), ...fields.map((name) => String(item.fields?.[name] ?? ''))]));
+}

@@ -1,0 +1,114 @@
+// The items in sight: as points if they are few, and otherwise as a grid of counts. So a million cost no more to draw than a thousand.
+
+import { repeat } from './api.js';
+import { el } from './dom.js';
+import { number, t } from './language.js';
+import { colours } from './view.js';
+
+const mostPoints = 1500;
+const cellPixels = 14;
+const refreshTime = 1000; // of a live collection, in milliseconds
+
+export async function showItems(view, openItem, signal) {
+  const { map, collection } = view;
+  const cells = view.layer(signal);
+  const points = new Points(view, openItem, signal);
+  let latest = new AbortController();
+  let busy = false;
+
+  async function refresh() {
+    latest.abort();
+    latest = new AbortController();
+    const own = AbortSignal.any([signal, latest.signal]);
+    const scope = { in: collection.name, bbox: view.bbox() };
+    const metresPerPixel = 40075000 * Math.cos(map.getCenter().lat * Math.PI / 180) / 256 / 2 ** map.getZoom();
+    try {
+      busy = true;
+      const grid = await view.get('v1/grid', { ...scope, cell: `${Math.max(cellPixels * metresPerPixel, 1).toFixed()}m` }, own);
+      const dense = grid.total > mostPoints;
+      points.show(dense || grid.total === 0 ? [] : (await view.get('v1/search', { ...scope, limit: mostPoints }, own)).hits);
+      const most = drawCells(view, cells, dense ? grid.cells : []);
+      view.tell(el('div', { class: 'legend', 'data-mode': dense ? 'grid' : 'points' },
+        el('strong', {}, grid.total ? t('{0} in sight', number(grid.total)) : t('No items in sight')),
+        dense && el('span', {}, '1', el('i', { class: 'ramp' }), t('{0} in a cell', number(most)))));
+    } catch (error) {
+      if (!own.aborted) view.fail(error, refresh);
+    }
+    if (!own.aborted) busy = false;
+  }
+
+  view.tell(el('div', { class: 'legend loading' }, t('Loading…')));
+  const home = await extent(view, signal).catch(() => null); // refresh tells of a failure.
+  if (signal.aborted) return;
+  if (home) map.fitBounds(home, { animate: false, maxZoom: 16 });
+  map.on('moveend', refresh);
+  if (collection.kind === 'live') repeat(refreshTime, signal, async () => busy || refresh(), () => {});
+  else refresh();
+}
+
+// extent closes in on where the items are, by ever finer grids.
+async function extent(view, signal) {
+  let box = [-180, -90, 180, 90];
+  for (let round = 0; round < 5; round++) {
+    const { cells } = await view.get('v1/grid', { in: view.collection.name, bbox: box.join(',') }, signal);
+    if (cells.length === 0) return null;
+    const wide = box[2] - box[0];
+    box = [Math.min, Math.min, Math.max, Math.max].map((pick, side) => pick(...cells.map((cell) => cell.bbox[side])));
+    if (box[2] - box[0] > wide / 2) break;
+  }
+  return [[box[1], box[0]], [box[3], box[2]]];
+}
+
+function drawCells(view, layer, cells) {
+  const most = cells.reduce((n, cell) => Math.max(n, cell.count), 0);
+  layer.clearLayers();
+  for (const { lon, lat, count, bbox: [west, south, east, north] } of cells) {
+    const share = Math.log(count) / Math.log(most + 1);
+    const shift = view.at({ lon, lat }).lng - lon;
+    L.rectangle([[south, west + shift], [north, east + shift]], {
+      stroke: false, interactive: false, fillColor: `hsl(${165 + 60 * share} 70% ${58 - 34 * share}%)`, fillOpacity: 0.35 + 0.5 * share,
+    }).addTo(layer);
+  }
+  layer.bringToBack();
+  return most;
+}
+
+// Points keeps a dot for each item, and has those that moved glide to their new positions.
+class Points {
+  dots = new Map();
+
+  constructor(view, openItem, signal) {
+    Object.assign(this, { view, openItem, signal, layer: view.layer(signal) });
+  }
+
+  show(hits) {
+    const before = this.dots;
+    const moves = [];
+    this.dots = new Map(hits.map((hit) => [hit.id, before.get(hit.id) ?? this.add(hit)]));
+    for (const hit of hits) {
+      const dot = this.dots.get(hit.id).setStyle({ fillColor: this.view.collection.dispatch && hit.fields?.jobs ? '#f59f00' : colours.item });
+      if (!dot.getLatLng().equals(this.view.at(hit))) moves.push([dot, dot.getLatLng(), this.view.at(hit)]);
+    }
+    before.forEach((dot, id) => this.dots.has(id) || this.layer.removeLayer(dot));
+    this.glide(moves);
+  }
+
+  add(hit) {
+    const { view } = this;
+    return L.circleMarker(view.at(hit), { radius: view.collection.kind === 'live' ? 6 : 4, weight: 1, color: '#fff', fillOpacity: 0.9, bubblingMouseEvents: false })
+      .bindTooltip(() => el('span', {}, hit.name ?? hit.id), { direction: 'top' })
+      .on('click', (event) => (view.takesAllClicks ? view.pick(event.latlng) : this.openItem(hit.id)))
+      .addTo(this.layer);
+  }
+
+  glide(moves) {
+    const start = performance.now() - (matchMedia('(prefers-reduced-motion)').matches ? refreshTime : 0);
+    const step = () => {
+      const share = Math.min((performance.now() - start) / refreshTime, 1);
+      for (const [dot, from, to] of moves) dot.setLatLng([from.lat + share * (to.lat - from.lat), from.lng + share * (to.lng - from.lng)]);
+      if (share < 1 && moves.length > 0 && !this.signal.aborted) this.frame = requestAnimationFrame(step);
+    };
+    cancelAnimationFrame(this.frame);
+    step();
+  }
+}

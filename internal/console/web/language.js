@@ -1,0 +1,24 @@
+// The words and numbers of the chosen language. The English text is its own key.
+
+import chinese from './chinese.js';
+
+export const language = localStorage.getItem('language') ?? (navigator.language.startsWith('zh') ? 'zh-CN' : 'en');
+
+export function switchLanguage() {
+  localStorage.setItem('language', language === 'en' ? 'zh-CN' : 'en');
+  location.reload();
+}
+
+// t translates a text, and puts values in place of its {0}, {1}, ….
+export function t(text, ...values) {
+  const singular = text.replace(/(\{(\d)\} (?:item|point|row))s/, (plural, one, i) => (values[i] === '1' ? one : plural));
+  return (language === 'en' ? singular : chinese[text]).replace(/\{(\d)\}/g, (_, i) => values[i]);
+}
+
+export const number = (n, digits = 0) => n.toLocaleString(language, { maximumFractionDigits: digits });
+
+export const compact = (n) => n.toLocaleString(language, { notation: 'compact', maximumSignificantDigits: 3 });
+
+export const distance = (metres) => (metres < 1000 ? `${number(metres)} m` : `${number(metres / 1000, metres < 10000 ? 2 : 0)} km`);
+
+export const time = (when) => new Date(when).toLocaleTimeString(language, { hourCycle: 'h23' });

@@ -1,0 +1,70 @@
+// The map page: a collection on the map, and a panel with the tools for it.
+
+import { get } from './api.js';
+import { detailsCard } from './details.js';
+import { button, command, el, field, fill, note, select, warning } from './dom.js';
+import { fenceTool } from './fences.js';
+import { showItems } from './items.js';
+import { jobTool } from './jobs.js';
+import { number, t } from './language.js';
+import { searchTool } from './search.js';
+import { View } from './view.js';
+
+export const mapLink = (name) => `#map?${new URLSearchParams({ in: name })}`;
+
+export async function mapPage(signal, parameters) {
+  const [{ collections }, tiles] = await Promise.all([get('v1/collections', { limit: 10000 }, signal), get('console/tiles.json', {}, signal)]);
+  if (collections.length === 0) return emptyPage();
+  const asked = parameters.get('in');
+  const collection = collections.find((c) => c.name === asked) ?? collections.reduce((a, b) => (b.count > a.count ? b : a));
+  const view = new View(tiles, collection, signal);
+  const openItem = detailsCard(view, signal);
+  const picker = select('collection', collections.map((c) => [c.name, c.name]), collection.name, { onchange: () => location.assign(mapLink(picker.value)) });
+  setTimeout(() => { // The map needs its size, and so a place on the page.
+    if (signal.aborted) return;
+    view.start();
+    showItems(view, openItem, signal);
+    if (asked) picker.focus();
+  });
+  return el('div', { class: 'map-page' },
+    el('aside', {},
+      field(t('Collection'), picker),
+      asked && asked !== collection.name && warning(t('There is no collection {0}.', asked)),
+      summary(collection),
+      tools(view, openItem, signal)),
+    view.node);
+}
+
+function emptyPage() {
+  return el('div', { class: 'card login' },
+    el('h1', {}, t('No collections yet')),
+    note(t('Import a file of places, or start the server with a made-up city:')),
+    command('nearby serve --demo'),
+    el('a', { class: 'primary', href: '#import' }, t('Import a file')));
+}
+
+function summary({ kind, count, dispatch, source }) {
+  const what = dispatch ? t('A fleet') : kind === 'live' ? t('Live') : t('Places');
+  return [
+    note([what, t('{0} items', number(count)), source && t('follows {0}', source.table)].filter(Boolean).join(' · ')),
+    source?.error && warning(source.error),
+  ];
+}
+
+// Each tool has the map's clicks, and a layer of its own, for as long as it is open.
+function tools(view, openItem, lifetime) {
+  const pane = el('div', { class: 'tool' });
+  let open;
+  const tabs = [['search', t('Search'), searchTool], ['fences', t('Fences'), fenceTool], ['jobs', t('Jobs'), jobTool]].map(([id, title, tool]) => {
+    const tab = button(title, () => {
+      open?.abort();
+      open = new AbortController();
+      tabs.forEach((other) => other.setAttribute('aria-pressed', other === tab));
+      view.onPick = null;
+      fill(pane, tool(view, AbortSignal.any([lifetime, open.signal]), openItem));
+    }, { id });
+    return tab;
+  });
+  tabs[0].click();
+  return [el('div', { class: 'tabs' }, tabs), pane];
+}

@@ -1,0 +1,64 @@
+// The API reference, from the server's own OpenAPI document.
+
+import { get } from './api.js';
+import { el, field, fill, input, note, table } from './dom.js';
+import { t } from './language.js';
+
+// An operation is in the first group that its path fits.
+const groups = [
+  [t('Search'), /search$|grid|distance/],
+  [t('Tracking'), /positions|trail|fences|events|webhooks/],
+  [t('Dispatch'), /jobs/],
+  [t('Directory'), /reviews|bookings|follows/],
+  [t('Collections and items'), /collections/],
+  [t('Access'), /keys|grants/],
+  [t('Operations'), /./],
+];
+
+export async function referencePage(signal) {
+  const api = await get('openapi.json', {}, signal);
+  const operations = Object.entries(api.paths).flatMap(([path, methods]) => Object.entries(methods).map(([method, operation]) => (
+    { path, method, ...operation, group: groups.find(([, pattern]) => pattern.test(path))[0] })));
+  const list = el('div');
+  const filter = input('filter', { type: 'search', oninput: show });
+
+  function show() {
+    const words = filter.value.toLowerCase().split(/\s+/);
+    const found = operations.filter((o) => words.every((word) => `${o.method} ${o.path} ${o.summary} ${o.group}`.toLowerCase().includes(word)));
+    fill(list, found.length === 0 && note(t('Nothing matches')), groups.map(([title]) => {
+      const own = found.filter((o) => o.group === title);
+      return own.length > 0 && [el('h2', {}, title), el('div', { class: 'card operations' }, own.map((o) => showOperation(o, api.components.schemas)))];
+    }));
+  }
+
+  show();
+  return el('div', { class: 'page' },
+    el('div', { class: 'heading' }, el('h1', {}, t('API reference')), el('a', { href: 'openapi.json' }, 'openapi.json')),
+    field(t('Find an operation'), filter), list);
+}
+
+function showOperation({ method, path, summary, parameters, requestBody, responses }, schemas) {
+  const part = (title, rows) => rows?.length > 0 && [el('h3', {}, title), table([t('Name'), t('Type'), t('Meaning')], rows)];
+  const json = (message) => message?.content?.['application/json'] && members(message.content['application/json'].schema, schemas, '');
+  const [status, success] = Object.entries(responses)[0];
+  return el('details', {},
+    el('summary', {}, el('span', { class: `method ${method}` }, method.toUpperCase()), el('code', {}, path), el('span', { lang: 'en' }, summary)),
+    part(t('Parameters'), parameters?.map((p) => [nameOf(p.name, p.required), `${p.schema.type} (${p.in})`, p.description])),
+    part(t('Body'), json(requestBody)),
+    part(t('Reply {0}', status), json(success)) || note(t('Reply {0}', status)));
+}
+
+const nameOf = (name, required) => el('code', {}, name, required && el('abbr', { title: t('required') }, '*'));
+
+// members lists the properties of a schema, with those of the objects within it.
+function members(schema, schemas, prefix) {
+  const resolve = (s) => (s.$ref ? schemas[s.$ref.split('/').pop()] : s);
+  const { properties = {}, required } = resolve(schema);
+  return Object.entries(properties).flatMap(([name, property]) => {
+    const { type = 'JSON', items, enum: values } = resolve(property);
+    return [
+      [nameOf(prefix + name, required?.includes(name)), values?.join(' | ') ?? [type].flat()[0], property.description],
+      ...members(items ?? property, schemas, `${prefix}${name}${items ? '[]' : ''}.`),
+    ];
+  });
+}

@@ -1,0 +1,119 @@
+// The search tool: a form, its hits as a list and as pins, and the same request for curl.
+
+import { curl, send } from './api.js';
+import { button, chips, command, el, failure, field, fill, form, input, note, region, warning } from './dom.js';
+import { drawButton, outline } from './draw.js';
+import { distance, number, t } from './language.js';
+import { colours, metres } from './view.js';
+
+export function searchTool(view, signal, openItem) {
+  const [area, pins] = [view.layer(signal), view.layer(signal)];
+  const results = region(signal, { class: 'results' });
+  const inputs = {
+    q: input('q', { type: 'search', placeholder: t('Words of a name or tag') }),
+    radius: input('radius', { placeholder: t('Any, or 3km') }),
+    tag: input('tag', { placeholder: t('wifi, delivery') }),
+    filter: input('filter', { placeholder: 'rating > 4' }),
+    sort: input('sort', { placeholder: '-rating,distance' }),
+  };
+  let centre = null;
+  let within = null;
+
+  function request() {
+    const value = (name) => inputs[name].value.trim() || undefined;
+    const tags = value('tag')?.split(/[,，]/).map((tag) => tag.trim()).filter(Boolean);
+    const radius = centre ? value('radius') : undefined;
+    const asked = {
+      in: view.collection.name, ...centre, radius, q: value('q'), tag: tags, filter: value('filter'), sort: value('sort'),
+      count: Boolean(radius || within) || undefined, crs: view.crs,
+    };
+    return within ? { body: { ...asked, within } } : { query: asked };
+  }
+
+  function drawArea() {
+    const style = { color: colours.found, weight: 1.5, fillOpacity: 0.06, interactive: false };
+    const radius = metres(inputs.radius.value);
+    area.clearLayers();
+    if (within) outline(view, within, style).addTo(area);
+    if (centre && radius) L.circle(view.at(centre), { ...style, radius }).addTo(area);
+    if (centre) view.pin(centre, '', 'centre').addTo(area);
+  }
+
+  function search() {
+    drawArea();
+    pins.clearLayers();
+    results.load(async (own) => {
+      const first = request();
+      const start = performance.now();
+      const page = await fetchPage(first, undefined, own);
+      const took = t('{0} ms', number(performance.now() - start));
+      const [list, more] = [el('ol', { class: 'hits' }), el('div')];
+      const extend = ({ hits, next }) => {
+        hits.forEach((hit) => list.append(showHit(hit, list.children.length + 1)));
+        const fetchMore = () => fetchPage(first, next, own).then(extend, (error) => fill(more, failure(error, fetchMore)));
+        fill(more, next && button(t('More'), () => fill(more) && fetchMore(), { id: 'more' }));
+      };
+      extend(page);
+      if (pins.getLayers().length > 0) view.reveal(pins.getBounds().extend(area.getBounds()));
+      const found = page.next && page.total === undefined ? t('The first {0} matches', page.hits.length) : t('Matches: {0}', number(page.total ?? page.hits.length));
+      return [
+        el('p', { class: 'count', role: 'status' }, el('strong', {}, page.hits.length ? found : t('Nothing matches')), took),
+        !centre && !within && inputs.radius.value && warning(t('A radius needs a centre: click the map.')),
+        page.warnings?.map(warning), command(curl('v1/search', first)), list, more,
+      ];
+    });
+  }
+
+  function fetchPage({ query, body }, cursor, own) {
+    return body ? send('POST', 'v1/search', { body: { ...body, cursor }, signal: own }) : send('GET', 'v1/search', { query: { ...query, cursor }, signal: own });
+  }
+
+  function showHit(hit, rank) {
+    const pin = hit.lon === undefined ? null : view.pin(hit, rank, 'hit').addTo(pins);
+    const light = (on) => () => {
+      row.classList.toggle('lit', on);
+      pin?.setZIndexOffset(on ? 1000 : 0).getElement().classList.toggle('lit', on);
+    };
+    const open = () => {
+      if (pin) view.map.panInside(pin.getLatLng(), { padding: [60, 60] });
+      row.scrollIntoView({ block: 'nearest' });
+      openItem(hit.id);
+    };
+    const fields = Object.entries(hit.fields ?? {}).slice(0, 4).map(([name, value]) => `${name} ${typeof value === 'number' ? number(value, 2) : value}`);
+    const row = button([
+      el('span', { class: 'rank' }, rank),
+      el('span', { class: 'about' }, el('strong', {}, hit.name ?? hit.id), el('small', {}, fields.join(' · ')), el('span', {}, chips(hit.tags?.slice(0, 5)))),
+      hit.distance_m !== undefined && el('span', { class: 'far' }, distance(hit.distance_m)),
+    ], open, { onmouseenter: light(true), onmouseleave: light(false), onfocus: light(true), onblur: light(false) });
+    pin?.on({ click: open, mouseover: light(true), mouseout: light(false) });
+    return el('li', {}, row);
+  }
+
+  function clear() {
+    [centre, within] = [null, null];
+    results.stop();
+    area.clearLayers();
+    pins.clearLayers();
+    fill(results, note(t('Click the map to search from there.')));
+  }
+
+  view.onPick = (position) => {
+    centre = position;
+    search();
+  };
+  const drawn = (polygon) => {
+    [centre, within] = [null, polygon];
+    search();
+  };
+  clear();
+  return [
+    form(search, { class: 'grid', onreset: clear },
+      el('div', { class: 'wide' }, field(t('Text'), inputs.q)),
+      field(t('Radius'), inputs.radius), field(t('Tags'), inputs.tag), field(t('Filter'), inputs.filter), field(t('Sort'), inputs.sort),
+      el('div', { class: 'wide actions' },
+        el('button', { class: 'primary', id: 'go' }, t('Search')),
+        el('button', { type: 'reset' }, t('Clear')),
+        drawButton(view, signal, t('Draw an area'), colours.found, drawn))),
+    results,
+  ];
+}

@@ -1,0 +1,103 @@
+// The map itself. Every request asks for coordinates in the system of the tiles, so the two always line up.
+
+import { get, send } from './api.js';
+import { el, failure, fill } from './dom.js';
+import { graticule } from './graticule.js';
+import { t } from './language.js';
+
+export const colours = { item: '#0b7285', found: '#e8590c', fence: '#7048e8', trail: '#1c7ed6' };
+
+const round = (degrees) => Number(degrees.toFixed(6));
+const clamp = (lat) => Math.max(-90, Math.min(90, lat));
+
+export class View {
+  onPick = null; // is given the position of a click, or of the middle for Enter
+  takesAllClicks = false; // whether a click on an item is a pick too
+
+  constructor(tiles, collection, signal) {
+    Object.assign(this, { tiles, collection, crs: tiles.crs });
+    const sheet = el('div', { class: 'map', role: 'application', 'aria-label': t('Map. Arrow keys move it, + and − zoom, and Enter picks the middle.') });
+    this.status = el('div', { class: 'map-status' });
+    this.node = el('section', { class: 'map-frame' }, sheet, el('div', { class: 'crosshair' }), this.status);
+    this.map = L.map(sheet, {
+      center: [20, 0], zoom: 2, minZoom: 1, maxZoom: 20, worldCopyJump: true, doubleClickZoom: false, zoomControl: false, attributionControl: false,
+      renderer: L.canvas({ tolerance: 3 }),
+    });
+    this.map.on('click', (event) => this.pick(event.latlng));
+    sheet.addEventListener('keydown', (event) => event.key === 'Enter' && event.target === sheet && this.pick(this.map.getCenter()));
+    signal.addEventListener('abort', () => setTimeout(() => this.map.remove(), 500)); // Leaflet fails if it is removed during a zoom.
+  }
+
+  start() {
+    const { map, tiles } = this;
+    map.invalidateSize();
+    graticule().addTo(map);
+    L.control.zoom({ position: 'bottomright', zoomInTitle: t('Zoom in'), zoomOutTitle: t('Zoom out') }).addTo(map);
+    L.control.scale({ imperial: false }).addTo(map);
+    if (!tiles.url) return;
+    const credit = el('div', { class: 'credit' }, el('a', { href: tiles.credit_url, target: '_blank', rel: 'noopener' }, tiles.credit));
+    const missing = el('span', { hidden: true }, t('Map tiles did not load'), ' · ');
+    credit.prepend(missing);
+    this.node.append(credit);
+    L.tileLayer(tiles.url, { maxNativeZoom: 18, maxZoom: 20 })
+      .on('tileerror', () => { missing.hidden = false; })
+      .on('tileload', () => { missing.hidden = true; })
+      .addTo(map);
+  }
+
+  pick(latlng) {
+    this.onPick?.({ lon: round(latlng.wrap().lng), lat: round(clamp(latlng.lat)) });
+  }
+
+  get(to, query, signal) {
+    return get(to, { ...query, crs: this.crs }, signal);
+  }
+
+  send(method, to, body, signal) {
+    return send(method, to, { query: { crs: this.crs }, body, signal });
+  }
+
+  // at returns where a position is drawn: on the copy of the world that is in sight.
+  at({ lon, lat }) {
+    return L.latLng(lat, lon + 360 * Math.round((this.map.getCenter().lng - lon) / 360));
+  }
+
+  // bbox returns what is in sight, with a margin, as the API takes it.
+  bbox() {
+    const bounds = this.map.getBounds().pad(0.1);
+    const [west, east] = bounds.getEast() - bounds.getWest() >= 360 ? [-180, 180] : [bounds.getSouthWest().wrap().lng, bounds.getNorthEast().wrap().lng];
+    return [west, clamp(bounds.getSouth()), east, clamp(bounds.getNorth())].map(round).join(',');
+  }
+
+  // reveal moves the map to some bounds, unless they are in sight and not tiny.
+  reveal(bounds) {
+    const across = this.map.project(bounds.getNorthEast()).distanceTo(this.map.project(bounds.getSouthWest()));
+    if (!this.map.getBounds().contains(bounds) || across < 200) this.map.fitBounds(bounds, { padding: [60, 60], maxZoom: Math.max(17, this.map.getZoom()) });
+  }
+
+  // layer returns a group that is on the map until the signal.
+  layer(signal) {
+    const group = L.featureGroup().addTo(this.map);
+    signal.addEventListener('abort', () => group.remove());
+    return group;
+  }
+
+  pin(position, label, kind) {
+    const icon = L.divIcon({ html: el('span', {}, label), className: `pin ${kind}`, iconSize: [24, 24] });
+    return L.marker(this.at(position), { icon, keyboard: false, riseOnHover: true });
+  }
+
+  tell(...content) {
+    fill(this.status, content);
+  }
+
+  fail(error, retry) {
+    this.tell(failure(error, retry));
+  }
+}
+
+// metres reads a distance as the API writes it.
+export function metres(text) {
+  const [, amount, unit] = /^([\d.]+)\s*(\w*)$/.exec(text.trim().toLowerCase()) ?? [];
+  return amount * { m: 1, km: 1000, mi: 1609.344, ft: 0.3048 }[unit];
+}

@@ -1,0 +1,105 @@
+// Package pace keeps long searches from holding up the others, and ends those that take too long.
+//
+// Go looks for new requests promptly only while a core is idle. So searches that turn out long take turns
+// on all cores but one, and ordinary ones, which never get that far, find that one free.
+package pace
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
+)
+
+// DefaultDeadline is how long a search may take unless the operator says otherwise.
+const DefaultDeadline = 10 * time.Second
+
+const (
+	// stintsPerTurn is about a millisecond of work. The first turn needs no lane.
+	stintsPerTurn = 8
+	// queuePerLane is how many long searches may share a lane.
+	queuePerLane = 64
+	// trustTime is how long a search runs before it asks whether its client is still there.
+	trustTime = 250 * time.Millisecond
+)
+
+var (
+	errBusy = model.Unavailable.Errorf("", "the server is busy with other long searches: retry later, or narrow this one")
+	errLeft = model.Unavailable.Errorf("", "the search was stopped, since its connection is closed for sending")
+)
+
+// Governor paces all the searches of a node.
+type Governor struct {
+	deadline time.Duration
+	lanes    chan struct{} // holds one for each search that has its turn
+	long     atomic.Int32  // the searches that have a turn or wait for one
+}
+
+// New returns a governor. With no lanes, searches do not take turns, as suits those that mostly wait for Redis.
+func New(deadline time.Duration, lanes int) *Governor {
+	return &Governor{deadline: deadline, lanes: make(chan struct{}, lanes)}
+}
+
+// Client is one whose leaving does not end its context.
+type Client interface{ Left() bool }
+
+// Run is one search, from Begin to End.
+type Run struct {
+	query.Meter
+	*Governor
+	client          Client
+	start           time.Time
+	stints          int
+	queued, hasLane bool
+}
+
+// Begin starts r, and returns the meter for its selection. The client may be nil.
+func (g *Governor) Begin(r *Run, client Client) *query.Meter {
+	*r = Run{Meter: query.Meter{Pacer: r}, Governor: g, client: client, start: time.Now()}
+	return &r.Meter
+}
+
+// Pace implements query.Pacer.
+func (r *Run) Pace(ctx context.Context) error {
+	r.stints++
+	switch took := time.Since(r.start); {
+	case took > r.deadline:
+		return model.Unavailable.Errorf("", "the search was stopped at the limit of %s: narrow it, or raise --search-timeout", model.FormatDuration(r.deadline))
+	case r.stints%stintsPerTurn != 0:
+		return nil
+	case took > trustTime && r.client != nil && r.client.Left():
+		return errLeft
+	case cap(r.lanes) == 0:
+		return nil
+	case !r.queued:
+		if r.queued = true; int(r.long.Add(1)) > queuePerLane*cap(r.lanes) {
+			return errBusy
+		}
+	}
+	r.leaveLane()
+	select {
+	case r.lanes <- struct{}{}:
+		r.hasLane = true
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *Run) leaveLane() {
+	if r.hasLane {
+		r.hasLane = false
+		<-r.lanes
+	}
+}
+
+// End must follow every Begin, and may be repeated. It returns how long the search has taken.
+func (r *Run) End() time.Duration {
+	if r.leaveLane(); r.queued {
+		r.queued = false
+		r.long.Add(-1)
+	}
+	return time.Since(r.start)
+}

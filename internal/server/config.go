@@ -1,0 +1,44 @@
+package server
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/nearbydb/nearby/internal/access"
+	"github.com/nearbydb/nearby/internal/console"
+	"github.com/nearbydb/nearby/internal/events"
+	"github.com/nearbydb/nearby/internal/geofile"
+	"github.com/nearbydb/nearby/internal/importer"
+	"github.com/nearbydb/nearby/internal/monitor"
+	"github.com/nearbydb/nearby/internal/redisclient"
+	"github.com/nearbydb/nearby/internal/source"
+)
+
+// Config says how to run a server.
+type Config struct {
+	DataDir         string
+	DB              string             // the URL of a database server, in place of the data folder
+	Redis           redisclient.Config // with no URL, the index is in process
+	RedisPartitions int                // redis.DefaultLanes if zero
+
+	HTTPAddr        string
+	RESPAddr        string // of the Redis protocol; none if empty
+	TLSCert, TLSKey string // files, for both ports
+	Events          events.Config
+	JobRetention    time.Duration // dispatch.DefaultRetention if zero
+	Archive         string        // a folder for the trails that are pruned
+	SearchTimeout   time.Duration // pace.DefaultDeadline if zero
+	Monitor         monitor.Settings
+	Tiles           console.Tiles
+	Access          access.Config
+	MaxImportBytes  int64           // geofile.DefaultMaxBytes if zero
+	Files           []string        // to import before the server is ready
+	Reading         geofile.Options // for those
+	// Progress, if set, is told how their imports go, and of no stage when one is over.
+	Progress func(stage importer.Stage, done, total int)
+	Sources  []source.Spec // the tables to follow
+	Demo     bool          // whether to fill it with a made-up city
+	Version  string
+	Now      func() time.Time // time.Now if nil
+	Log      *slog.Logger
+}
