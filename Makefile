@@ -1,12 +1,14 @@
 # The packages in which goroutines share memory.
-CONCURRENT = ./internal/cache ./internal/catalog ./internal/dispatch ./internal/index/... ./internal/redisclient ./internal/respapi ./internal/server/... ./internal/store
+CONCURRENT = ./internal/cache ./internal/catalog ./internal/dispatch ./internal/index/... ./internal/pace ./internal/redisclient ./internal/respapi ./internal/server/... ./internal/store
 
-.PHONY: check build lint test race bench
+SYSTEMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+.PHONY: check build lint test race bench dist
 
 check: lint build test race
 
 build:
-	CGO_ENABLED=0 go build -o bin/nearby ./cmd/nearby
+	CGO_ENABLED=0 go build -trimpath -o bin/nearby ./cmd/nearby
 
 lint:
 	golangci-lint run
@@ -20,3 +22,6 @@ race:
 
 bench:
 	go run ./bench
+
+dist:
+	deploy/dist.sh $(SYSTEMS)

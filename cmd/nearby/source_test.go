@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -45,6 +46,9 @@ func followsChanges(t *testing.T, a *application) {
 	awaitSource(t, node, "the bad row is counted", func(s *client.Source) bool {
 		return s.State == "following" && s.BadRows == 1 && strings.Contains(s.LastBadRow, `row "3"`) && s.Lag < 2
 	})
+	if _, metrics, _ := send(t.Context(), node, http.MethodGet, "/metrics", ""); !strings.Contains(metrics, `nearby_source_lag_seconds{collection="shops"}`) {
+		t.Error("the metrics lack the lag")
+	}
 
 	a.exec(`UPDATE shops SET lng = 3 WHERE id = 3; UPDATE shops SET id = 20 WHERE id = 2; INSERT INTO shops (id, title) VALUES (4, 'Nowhere')`)
 	awaitHits(t, node, "shops", one, "20 Two @2,2", "3 Off the globe @3,0 [stars:1]", "4 Nowhere")

@@ -141,7 +141,7 @@ func (tr *traffic) write(ctx context.Context) error {
 	s.sent++
 	at, lagging := anywhere(), tr.lagging.Load()
 	body := fmt.Sprintf(`{"lon":%v,"lat":%v,"fields":{"n":%d},"data":%[3]d}`, at.Lon, at.Lat, s.sent)
-	status, err := send(ctx, tr.anyNode(), http.MethodPut, "/v1/collections/shops/items/"+id, body)
+	status, _, err := send(ctx, tr.anyNode(), http.MethodPut, "/v1/collections/shops/items/"+id, body)
 	if err != nil {
 		return tr.vet(err)
 	}
@@ -157,21 +157,21 @@ func (tr *traffic) write(ctx context.Context) error {
 }
 
 // send is for a request whose status of success matters.
-func send(ctx context.Context, node *peer.Nearby, method, path, body string) (int, error) {
+func send(ctx context.Context, node *peer.Nearby, method, path, body string) (status int, reply string, _ error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+node.Addr+path, strings.NewReader(body))
 	if err != nil {
-		return 0, err
+		return 0, "", err
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return 0, err
+		return 0, "", err
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if response.StatusCode >= http.StatusBadRequest {
 		err = &client.Error{Status: response.StatusCode, Detail: string(text)}
 	}
-	return response.StatusCode, err
+	return response.StatusCode, string(text), err
 }
 
 func (tr *traffic) openAndClose(ctx context.Context) error {

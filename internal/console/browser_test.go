@@ -99,7 +99,7 @@ func (v *visit) text(selector string) string {
 func (v *visit) await(what string, holds func() bool) {
 	v.Helper()
 	for start := time.Now(); !holds(); time.Sleep(30 * time.Millisecond) {
-		if time.Since(start) > 45*time.Second {
+		if time.Since(start) > 15*time.Second {
 			v.save("failure")
 			v.Fatalf("gave up waiting for %s. The page says:\n%s", what, v.text("body"))
 		}

@@ -70,7 +70,7 @@ func TestTheDemoIsSearchedOnTheMap(t *testing.T) {
 	v.see(".slow", "filter=rating > 4")
 	v.save("health")
 	v.open("api")
-	v.enter("filter", "search")
+	v.enter("filter", "/v1/grid")
 	v.click("summary")
 	v.see("details[open]", "radius", "cells[].count")
 	v.save("api")
@@ -181,8 +181,10 @@ func TestAFileOfMarkupIsImportedBehindALogin(t *testing.T) {
 		t.Error("a user's text has become markup")
 	}
 	tileServer.Close()
-	v.click(".leaflet-control-zoom-out")
-	v.see(".credit", "Map tiles did not load")
+	v.await("the lack of tiles to be told", func() bool { // Leaflet ignores a click during a zoom.
+		v.click(".leaflet-control-zoom-out")
+		return strings.Contains(v.text(".credit"), "Map tiles did not load")
+	})
 	v.click("#logout")
 	v.see(".login", "Log in")
 }

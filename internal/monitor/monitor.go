@@ -85,7 +85,8 @@ func New(config Config) *Monitor {
 		return &Searches{times.WithLabelValues(kind), results.WithLabelValues(kind), examined.WithLabelValues(kind), slow.WithLabelValues(kind), m.Slow}
 	}
 	m.HTTP, m.Redis, m.Grids = searches("http"), searches("redis"), searches("grid")
-	prefixed.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), state{m})
+	prefixed.MustRegister(state{m})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 

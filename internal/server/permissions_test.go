@@ -3,12 +3,13 @@ package server_test
 import (
 	"crypto/rand"
 	"encoding/json"
-	"github.com/nearbydb/nearby/client"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/nearbydb/nearby/client"
 
 	"github.com/golang-jwt/jwt/v5"
 
@@ -44,6 +45,12 @@ var routeRights = map[string]struct{ callers, query, body string }{
 	"GET /openapi.json": {callers: anyone + "-"},
 	"GET /v1/distance":  {callers: anyone, query: "from_lon=0&from_lat=0&to_lon=1&to_lat=1"},
 	"POST /v1/check":    {callers: admins},
+
+	"GET /metrics":          {callers: admins + "wr"},
+	"GET /v1/signals":       {callers: admins + "wr"},
+	"GET /v1/slow-searches": {callers: admins},
+	"GET /debug/pprof/{id}": {callers: admins},
+	"GET /v1/backup":        {callers: admins},
 
 	"GET /v1/search":  {callers: readers + "vm", query: "in=clinics"},
 	"POST /v1/search": {callers: readers + "vm", body: `{"in":"clinics"}`},
@@ -124,7 +131,7 @@ var commandRights = map[string][]string{
 	},
 	admins + "w":  {"GEOSEARCHSTORE other k FROMLONLAT 0 0 BYRADIUS 1 m", "GEORADIUS k 0 0 1 m STORE other", "DEL clinics other", "RENAME clinics other"},
 	writers + "o": {"FLUSHDB now", "FLUSHALL now"},
-	admins:        {"CLIENT LIST"},
+	admins:        {"CLIENT LIST", "SLOWLOG GET", "SLOWLOG LEN", "SLOWLOG RESET", "SLOWLOG HELP"},
 }
 
 type caller struct{ kind, about, credential string }
@@ -193,6 +200,8 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 			rights, id := routeRights[route], "1"
 			if strings.Contains(route, "/jobs/") {
 				id = n.jobFor(route)
+			} else if strings.Contains(route, "/pprof/") {
+				id = "goroutine"
 			}
 			for _, c := range callers {
 				method, path, _ := strings.Cut(route, " ")
@@ -201,6 +210,9 @@ func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
 				}
 				path = strings.NewReplacer("{c}", "clinics", "{id}", id, "{user}", "u").Replace(path)
 				r := n.send(method, path+"?"+rights.query, rights.body, bearer(c.credential))
+				if path == "/v1/backup" && r.status == http.StatusConflict && n.config.DB != "" {
+					r.status = http.StatusOK // It was let in, and told of the database's own tools.
+				}
 				refused := r.status == http.StatusForbidden || r.status == http.StatusNotFound
 				if c.kind == "-" {
 					refused = r.status == http.StatusUnauthorized
