@@ -78,7 +78,7 @@ func (b *bench) runLogin(ctx context.Context) error {
 // twins returns two servers of the places, of which the second has more flags.
 func (b *bench) twins(ctx context.Context, flags ...string) (first, second *peer.Nearby, err error) {
 	dir, copied := b.folder(), b.folder()
-	if _, err := b.fillFolder(ctx, dir); err != nil {
+	if _, err := b.fillFolder(ctx, dir, b.places); err != nil {
 		return nil, nil, err
 	}
 	if err := os.CopyFS(filepath.Join(copied, "data"), os.DirFS(filepath.Join(dir, "data"))); err != nil {

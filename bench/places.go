@@ -73,9 +73,9 @@ func (b *bench) runPlaces(ctx context.Context) error {
 }
 
 // fillFolder imports the places as a CSV file into a server's folder, and returns how long that took.
-func (b *bench) fillFolder(ctx context.Context, dir string) (time.Duration, error) {
+func (b *bench) fillFolder(ctx context.Context, dir string, places []metro.Place) (time.Duration, error) {
 	progress("importing into Nearby")
-	file := placesFile(b.places)
+	file := placesFile(places)
 	server, err := peer.StartNearby(b.binary, dir)
 	if err != nil {
 		return 0, err
@@ -92,7 +92,7 @@ func (b *bench) fillFolder(ctx context.Context, dir string) (time.Duration, erro
 // importPlaces imports the places and restarts the server. It returns that, and a sentence on how it went.
 func (b *bench) importPlaces(ctx context.Context) (*peer.Nearby, string, error) {
 	dir := b.folder()
-	imported, err := b.fillFolder(ctx, dir)
+	imported, err := b.fillFolder(ctx, dir, b.places)
 	if err != nil {
 		return nil, "", err
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/nearbydb/nearby/internal/console"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/geofile"
@@ -110,6 +112,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	_, _ = memlimit.Set() // In a container, it keeps the collector within the cap. Elsewhere there is none to find.
 	s, err := server.Start(ctx, config)
 	if err != nil {
 		return err

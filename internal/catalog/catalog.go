@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/cache"
@@ -42,6 +43,7 @@ type Catalog struct {
 	checking sync.Mutex
 
 	feedStored, logApplied caughtUp
+	diskFull               atomic.Bool // when the feed was last to be stored
 }
 
 // New returns the catalog in db, with x as its index. It reads payloads through the cache, if there is one.

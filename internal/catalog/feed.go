@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -18,6 +19,7 @@ import (
 // StoreFeed stores all that the index's feed holds, and trims the feed.
 func (c *Catalog) StoreFeed(ctx context.Context) (err error) {
 	defer c.feedStored.note(time.Now(), &err)
+	defer func() { c.diskFull.Store(errors.Is(err, model.ErrDiskFull)) }()
 	if waiting, err := c.index.Backlog(ctx); waiting == 0 || err != nil {
 		return err
 	}
@@ -31,6 +33,14 @@ func (c *Catalog) StoreFeed(ctx context.Context) (err error) {
 		return err
 	}
 	return c.index.TrimFeed(ctx, end)
+}
+
+// AwaitFeed returns once the feed can take more reports. While the disk is full it cannot, since a crash would lose them.
+func (c *Catalog) AwaitFeed(ctx context.Context) error {
+	if c.diskFull.Load() {
+		return model.ErrDiskFull
+	}
+	return c.index.AwaitRoom(ctx)
 }
 
 // storeFeed stores the fixes that are not yet stored, and returns them with the mark of their end.

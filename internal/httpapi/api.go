@@ -38,6 +38,7 @@ type Config struct {
 	Sources   *source.Sources
 	Monitor   *monitor.Monitor
 	Governor  *pace.Governor
+	Room      *pace.Room
 	// Stopping is closed when the server stops, which ends the streams of events.
 	Stopping <-chan struct{}
 	Guard    *access.Guard
@@ -89,7 +90,7 @@ func New(config Config) *API {
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c, start := newCall(w, r), time.Now()
+	c, start := newCall(w, r, a.Room), time.Now()
 	defer c.release()
 	if err := a.serve(c); err != nil {
 		a.fail(c, err)
@@ -101,7 +102,7 @@ func (a *API) serve(c *call) error {
 	route, routeErr := a.find(c)
 	open := route != nil && route.open
 	if route != nil {
-		c.operation = route.id
+		c.operation, c.writes = route.id, route.method != http.MethodGet && route.needs != access.Browse
 	}
 	if err := a.identify(c, open); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
@@ -29,8 +30,10 @@ type call struct {
 	sight                access.Sight
 	fence                *fence.Fence // that a search names
 	params               params
-	run                  pace.Run // of a search
-	operation            string   // for the metrics
+	run                  pace.Run   // of a search
+	asked, answered      pace.Share // for the body, and for the reply
+	operation            string     // for the metrics
+	writes               bool
 	status               int
 	result               search.Result
 	out                  []byte
@@ -38,15 +41,17 @@ type call struct {
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
-func newCall(w http.ResponseWriter, r *http.Request) *call {
+func newCall(w http.ResponseWriter, r *http.Request, room *pace.Room) *call {
 	c, _ := calls.Get().(*call)
 	c.writer, c.request, c.operation, c.status = w, r, "unknown", http.StatusOK
+	c.asked.Room, c.answered.Room = room, room
 	return c
 }
 
 func (c *call) release() {
 	const mostKept = 256 << 10
-	if cap(c.out) <= mostKept {
+	c.asked.Release()
+	if c.answered.Release(); cap(c.out) <= mostKept {
 		clear(c.params.given)
 		clear(c.result.Hits)
 		*c = call{params: params{given: c.params.given[:0]}, result: search.Result{Hits: c.result.Hits[:0]}, out: c.out[:0]}
@@ -92,9 +97,11 @@ func (c *call) readJSON(parse func(*decoder)) error {
 		return tooLarge()
 	}
 	var body bytes.Buffer
-	if _, err := body.ReadFrom(http.MaxBytesReader(c.writer, c.request.Body, maxBodyBytes)); err != nil {
+	if _, err := body.ReadFrom(http.MaxBytesReader(c.writer, io.NopCloser(&upload{call: c, kept: true}), maxBodyBytes)); err != nil {
 		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 			return tooLarge()
+		} else if errors.Is(err, pace.ErrNoRoom) {
+			return err
 		}
 		return model.Invalid.Errorf("body", "it was cut short: %v", err)
 	}
@@ -113,6 +120,11 @@ var (
 
 // send replies with JSON that is ready.
 func (c *call) send(status int, body []byte) error {
+	if !c.writes { // What is written is acknowledged in any case.
+		if err := c.answered.Hold(len(body)); err != nil {
+			return err
+		}
+	}
 	header := c.writer.Header()
 	if header["Content-Type"] == nil {
 		header["Content-Type"] = jsonType
@@ -120,7 +132,7 @@ func (c *call) send(status int, body []byte) error {
 	header["X-Content-Type-Options"] = noSniff
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	c.begin(status)
-	_, _ = c.writer.Write(body) // A client that has left needs no error.
+	c.write(body)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"reflect"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/access"
@@ -17,6 +18,9 @@ import (
 	"github.com/nearbydb/nearby/internal/importer"
 	"github.com/nearbydb/nearby/internal/model"
 )
+
+// importBytes is the room that an import takes, whatever its length.
+const importBytes = 8 << 20
 
 type importResult struct {
 	Rows      int          `json:"rows"`
@@ -95,6 +99,9 @@ func (a *API) importFile(c *call) error {
 	if request.Source, err = spool, c.receive(spool, a.MaxImportBytes); err != nil {
 		return err
 	}
+	if err := c.asked.Hold(importBytes); err != nil {
+		return err
+	}
 	report, err := importer.Import(c.context(), a.Catalog, request)
 	if err != nil {
 		return err
@@ -109,8 +116,10 @@ func (c *call) receive(spool *os.File, limit int64) error {
 	} else if strings.HasPrefix(c.request.Header.Get("Content-Type"), "multipart/") {
 		return model.Invalid.Errorf("body", "send the file itself and not a form, as curl --data-binary @FILE does")
 	}
-	size, err := io.Copy(spool, io.LimitReader(c.request.Body, limit+1))
+	size, err := io.Copy(spool, io.LimitReader(&upload{call: c}, limit+1))
 	switch _, onDisk := errors.AsType[*fs.PathError](err); {
+	case errors.Is(err, syscall.ENOSPC):
+		return model.ErrDiskFull
 	case onDisk && !errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("store an upload: %w", err)
 	case err != nil:

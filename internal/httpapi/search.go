@@ -118,7 +118,7 @@ func (a *API) cached(answer func(*call) error) func(*call) error {
 // paced runs answer under the governor, and counts it among the searches of its kind.
 func (a *API) paced(kind *monitor.Searches, answer func(*call) (returned int, _ error)) func(*call) error {
 	return func(c *call) error {
-		a.Governor.Begin(&c.run, nil)
+		a.Governor.Begin(&c.run, &c.answered, nil)
 		defer c.run.End()
 		returned, err := answer(c)
 		if done := (monitor.Search{Took: c.run.End(), Examined: c.run.Examined, Returned: returned, Err: err}); kind.Add(done) {

@@ -82,3 +82,6 @@ func NoCollection(name string) error {
 func NoItem(collection, id string) error {
 	return NotFound.Errorf("", "collection %.80q has no item %.80q", collection, id)
 }
+
+// ErrDiskFull is the error for a write that finds no room in the data folder.
+var ErrDiskFull = Unavailable.Errorf("", "the server's disk is full: a retry is safe once there is room")

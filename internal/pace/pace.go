@@ -1,4 +1,4 @@
-// Package pace keeps long searches from holding up the others, and ends those that take too long.
+// Package pace keeps long searches and large requests from holding up the others, and sheds those that are too many.
 //
 // Go looks for new requests promptly only while a core is idle. So searches that turn out long take turns
 // on all cores but one, and ordinary ones, which never get that far, find that one free.
@@ -49,15 +49,16 @@ type Client interface{ Left() bool }
 type Run struct {
 	query.Meter
 	*Governor
+	result          *Share
 	client          Client
 	start           time.Time
 	stints          int
 	queued, hasLane bool
 }
 
-// Begin starts r, and returns the meter for its selection. The client may be nil.
-func (g *Governor) Begin(r *Run, client Client) *query.Meter {
-	*r = Run{Meter: query.Meter{Pacer: r}, Governor: g, client: client, start: time.Now()}
+// Begin starts r, and returns the meter for its selection. Its result is charged to the share. The client may be nil.
+func (g *Governor) Begin(r *Run, result *Share, client Client) *query.Meter {
+	*r = Run{Meter: query.Meter{Pacer: r}, Governor: g, result: result, client: client, start: time.Now()}
 	return &r.Meter
 }
 
@@ -87,6 +88,9 @@ func (r *Run) Pace(ctx context.Context) error {
 		return ctx.Err()
 	}
 }
+
+// Hold implements query.Pacer.
+func (r *Run) Hold(bytes int) error { return r.result.Hold(bytes) }
 
 func (r *Run) leaveLane() {
 	if r.hasLane {

@@ -20,7 +20,7 @@ func TestLongSearchesTakeTurnsAndTooManyAreRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, runs, ended := New(time.Minute, 1), make([]Run, queuePerLane+1), make(chan error, queuePerLane+1)
 		for i := range runs {
-			g.Begin(&runs[i], nil)
+			g.Begin(&runs[i], nil, nil)
 			go func() { ended <- turn(t.Context(), &runs[i]) }()
 			synctest.Wait()
 		}
@@ -43,8 +43,8 @@ func (c client) Left() bool { return bool(c) }
 func TestASearchEndsAtItsDeadlineOrWhenItsClientLeaves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, stays, leaves := New(2*time.Second, 0), &Run{}, &Run{}
-		g.Begin(stays, client(false))
-		g.Begin(leaves, client(true))
+		g.Begin(stays, nil, client(false))
+		g.Begin(leaves, nil, client(true))
 		time.Sleep(time.Second)
 		if stayed, left := turn(t.Context(), stays), turn(t.Context(), leaves); stayed != nil || !errors.Is(left, errLeft) {
 			t.Errorf("after a second: %v and %v", stayed, left)

@@ -13,6 +13,8 @@ type Meter struct {
 type Pacer interface {
 	// Pace is called between two stints of work, with no lock held. It may wait, and its error ends the search.
 	Pace(ctx context.Context) error
+	// Hold is told how large the result has grown, and its error ends the search.
+	Hold(bytes int) error
 }
 
 // Count adds to Examined.
@@ -28,4 +30,13 @@ func (m *Meter) Pause(ctx context.Context) error {
 		return err
 	}
 	return m.Pacer.Pace(ctx)
+}
+
+// Hold returns an error unless there is room for a result of so many hits, and of so many bytes besides.
+func (m *Meter) Hold(hits, bytes int) error {
+	const hitBytes = 100
+	if m == nil || m.Pacer == nil {
+		return nil
+	}
+	return m.Pacer.Hold(hits*hitBytes + bytes)
 }

@@ -23,7 +23,7 @@ func searchAs(form searchForm) func(*session, []string) error {
 			}
 		}
 		searcher, _ := searchers.Get().(*keyspace.Searcher)
-		r.Meter = c.Governor.Begin(&c.search, c)
+		r.Meter = c.Governor.Begin(&c.search, &c.answered, c)
 		hits, err := searcher.Run(c.ctx, r.set, &r.Search)
 		if done := (monitor.Search{Took: c.search.End(), Examined: c.search.Examined, Returned: len(hits), Err: err}); c.Monitor.Redis.Add(done) {
 			c.Monitor.Slow.Add(done, c.conn.RemoteAddr().String(), args...)
@@ -35,7 +35,7 @@ func searchAs(form searchForm) func(*session, []string) error {
 		default:
 			c.writeHits(&r, hits)
 		}
-		if searcher.Release() {
+		if c.answered.Release(); searcher.Release() {
 			searchers.Put(searcher)
 		}
 		return err

@@ -25,6 +25,7 @@ type Config struct {
 	Guard    *access.Guard
 	Monitor  *monitor.Monitor
 	Governor *pace.Governor
+	Room     *pace.Room
 	TLS      *tls.Config // nil for none
 	Version  string
 	Log      *slog.Logger

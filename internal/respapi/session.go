@@ -34,19 +34,22 @@ type session struct {
 	in     resp.Reader
 	out    resp.Writer
 
-	id       int64
-	opened   time.Time
-	identity                // guarded by Server.mu against other sessions
-	caller   *access.Caller // nil before AUTH
-	leaving  bool
-	queue    *transaction // nil outside MULTI
-	batch    batch
-	search   pace.Run
+	id              int64
+	opened          time.Time
+	identity                       // guarded by Server.mu against other sessions
+	caller          *access.Caller // nil before AUTH
+	leaving         bool
+	hurried         bool         // whether reads have a deadline
+	queue           *transaction // nil outside MULTI
+	batch           batch
+	search          pace.Run
+	asked, answered pace.Share // for the requests that wait, and for the hits of a search
 }
 
 func newSession(s *Server, conn net.Conn, id int64) *session {
 	c := &session{Server: s, conn: conn, source: conn, outlet: newOutlet(conn, &s.unsent), id: id, opened: time.Now()}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.asked.Room, c.answered.Room = s.Room, s.Room
 	c.in.Limits, c.out.To = strangerLimits, c.outlet
 	if !s.Guard.NeedsLogin() {
 		_ = c.logIn("") // Any key will do.
@@ -57,7 +60,9 @@ func newSession(s *Server, conn net.Conn, id int64) *session {
 func (c *session) serve() {
 	defer c.cancel()
 	defer c.outlet.Close()
-	defer c.search.End() // after a panic
+	defer c.asked.Release()
+	defer c.answered.Release() // after a panic
+	defer c.search.End()
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.Log.Error("a Redis command failed, and its connection is closed", "panic", cause, "stack", string(debug.Stack()))
@@ -79,6 +84,8 @@ func (c *session) serve() {
 		}
 		if c.settle(); err != nil {
 			c.out.Error("ERR " + err.Error())
+		} else if err = c.holdWaiting(); err != nil {
+			c.fail(err)
 		}
 		if c.out.Flush() != nil {
 			return
@@ -88,6 +95,26 @@ func (c *session) serve() {
 			return
 		}
 	}
+}
+
+// holdWaiting takes room for what has arrived and has yet to run. While that is much, the client must not stall.
+func (c *session) holdWaiting() error {
+	size := c.in.Waiting()
+	if c.queue != nil {
+		size += c.queue.size + c.queue.count*argOverhead
+	}
+	var deadline time.Time
+	if size > pace.Small {
+		deadline = time.Now().Add(stallTime)
+	} else if !c.hurried {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.hurried = !deadline.IsZero(); !c.closing.Load() { // Shutdown has set its own.
+		_ = c.conn.SetReadDeadline(deadline)
+	}
+	return c.asked.Hold(size)
 }
 
 var errHTTP = errors.New("the request is HTTP")

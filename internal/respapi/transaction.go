@@ -13,6 +13,9 @@ type transaction struct {
 	aborted     bool
 }
 
+// argOverhead is the memory that a queued argument takes besides its text.
+const argOverhead = 24
+
 // MULTI
 func (c *session) multi([]string) error {
 	if c.queue != nil {

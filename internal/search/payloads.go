@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
 )
 
 // MaxPayloadBytes limits the payloads of one result.
 const MaxPayloadBytes = 64 << 20
 
 // addPayloads reads the hits' payloads, a few at a time so that it can stop at the limit.
-func (s *Service) addPayloads(ctx context.Context, result *Result) error {
+func (s *Service) addPayloads(ctx context.Context, meter *query.Meter, result *Result) error {
 	result.Data = make([][]byte, len(result.Hits))
 	size := 0
 	for _, collection := range result.Collections {
@@ -36,6 +37,8 @@ func (s *Service) addPayloads(ctx context.Context, result *Result) error {
 			}
 			if size > MaxPayloadBytes {
 				return model.Invalid.Errorf("include", "the payloads of this page take more than the limit of 64 MB: ask for fewer hits")
+			} else if err := meter.Hold(len(result.Hits), size); err != nil {
+				return err
 			}
 		}
 	}

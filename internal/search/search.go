@@ -94,7 +94,7 @@ func (s *Service) Search(ctx context.Context, req *Request, result *Result) erro
 	}
 	result.Warnings = append(result.Warnings, s.warn(result.Collections, &q.Selection, fields)...)
 	if req.IncludeData {
-		return s.addPayloads(ctx, result)
+		return s.addPayloads(ctx, req.Meter, result)
 	}
 	return nil
 }

@@ -28,6 +28,7 @@ type Config struct {
 	JobRetention    time.Duration // dispatch.DefaultRetention if zero
 	Archive         string        // a folder for the trails that are pruned
 	SearchTimeout   time.Duration // pace.DefaultDeadline if zero
+	Room            int64         // the bytes of large requests; pace.RoomSize if zero
 	Monitor         monitor.Settings
 	Tiles           console.Tiles
 	Access          access.Config

@@ -26,7 +26,7 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config)
 	if config.Redis.URL != "" {
 		lanes = 0
 	}
-	governor := pace.New(cmp.Or(config.SearchTimeout, pace.DefaultDeadline), lanes)
+	governor, room := pace.New(cmp.Or(config.SearchTimeout, pace.DefaultDeadline), lanes), pace.NewRoom(cmp.Or(config.Room, pace.RoomSize()))
 	listener, err := listen("--http", httpAddress)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config)
 		s.respAddr = respListener.Addr().String()
 		s.resp = respapi.New(respapi.Config{
 			Keys:  keyspace.New(s.catalog, b.index, s.tracker, b.shelf, config.Now),
-			Ready: s.checkReady, Guard: s.guard, Monitor: s.monitor, Governor: governor, TLS: secure, Version: config.Version, Log: config.Log,
+			Ready: s.checkReady, Guard: s.guard, Monitor: s.monitor, Governor: governor, Room: room, TLS: secure, Version: config.Version, Log: config.Log,
 		}, respListener)
 		s.tasks.Go(func() { s.failed <- s.resp.Serve() })
 	}
@@ -50,7 +50,7 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config)
 	s.http = &http.Server{
 		Handler: console.Before(httpapi.New(httpapi.Config{
 			Catalog: s.catalog, Search: search.New(s.catalog, b.index), Directory: s.directory, Guard: s.guard, Ready: s.checkReady,
-			Tracker: s.tracker, Fences: s.fences, Events: s.events, Jobs: s.jobs, Sources: s.sources, Monitor: s.monitor, Governor: governor, Stopping: stopping,
+			Tracker: s.tracker, Fences: s.fences, Events: s.events, Jobs: s.jobs, Sources: s.sources, Monitor: s.monitor, Governor: governor, Room: room, Stopping: stopping,
 			SpoolDir: b.spool, MaxImportBytes: config.MaxImportBytes, Version: config.Version, Now: config.Now, Log: config.Log,
 		}), config.Tiles),
 		ConnState:         s.countConnection,

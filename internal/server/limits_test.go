@@ -7,58 +7,40 @@ import (
 	"testing"
 
 	"github.com/nearbydb/nearby/internal/server"
+	"github.com/nearbydb/nearby/internal/testenv/limits"
 )
 
-// numbered joins n copies of format, each given its own number.
-func numbered(format string, n int) string {
-	parts := make([]string, n)
-	for i := range parts {
-		parts[i] = fmt.Sprintf(format, i)
-	}
-	return strings.Join(parts, ",")
-}
-
 func TestEachLimitAdmitsItsValueAndRefusesTheNext(t *testing.T) {
-	const item, items, search = "/v1/collections/c/items/1", "/v1/collections/c/items", "/v1/search"
-	x := func(n int) string { return strings.Repeat("x", n) }
-	type request struct{ method, path, body string }
-	limits := []struct {
-		name  string
-		limit int
-		shown string // in the refusal
-		at    func(n int) request
-	}{
-		{"a collection's name", 512, "512", func(n int) request { return request{"PUT", "/v1/collections/" + x(n), ""} }},
-		{"an id", 512, "512", func(n int) request { return request{"PUT", items + "/" + x(n), "{}"} }},
-		{"tags", 256, "256", func(n int) request { return request{"PUT", item, `{"tags":[` + numbered(`"%d"`, n) + `]}`} }},
-		{"fields", 256, "256", func(n int) request { return request{"PUT", item, `{"fields":{` + numbered(`"%d":1`, n) + `}}`} }},
-		{"an item", 256 << 10, "256 KB", func(n int) request { return request{"PUT", item, `{"data":"` + x(n-3) + `"}`} }},
-		{"a batch", 10_000, "10000", func(n int) request { return request{"POST", items, `{"items":[` + numbered(`{"id":"%d"}`, n) + `]}`} }},
-		{"a body", 32 << 20, "32 MB", func(n int) request { return request{"POST", items, `{"items":[]}` + strings.Repeat(" ", n-12)} }},
-		{"a file", 1000, "1000", func(n int) request {
-			return request{"POST", "/v1/collections/c/import", "lon,lat,name\n0,0," + x(n-17)}
-		}},
-		{"limit", 10_000, "10000", func(n int) request { return request{"GET", search + fmt.Sprint("?in=c&limit=", n), ""} }},
-		{"sample", 10_000, "10000", func(n int) request { return request{"GET", search + fmt.Sprint("?in=c&sample=", n), ""} }},
-		{"a filter", 64 << 10, "64 KB", func(n int) request { return request{"POST", search, `{"in":"c","filter":"a='` + x(n-4) + `'"}`} }},
-		{"a rank", 64 << 10, "64 KB", func(n int) request { return request{"POST", search, `{"in":"c","rank":"` + x(n) + `"}`} }},
-		{"nesting", 32, "32", func(n int) request {
-			return request{"GET", search + "?in=c&filter=" + strings.Repeat("(", n) + "a=1" + strings.Repeat(")", n), ""}
-		}},
-		{"a polygon", 200_000, "200000", func(n int) request {
-			return request{"POST", search, `{"in":"c","within":{"type":"Polygon","coordinates":[[` + numbered("[%de-4,0]", n-1) + `,[1,1]]]}}`}
-		}},
-	}
 	onEachBackEnd(t, func(t *testing.T, n *node) {
-		for _, l := range limits {
-			at, past := l.at(l.limit), l.at(l.limit+1)
-			if r := n.send(at.method, at.path, at.body); r.status >= http.StatusMultipleChoices {
-				t.Errorf("%s at the limit: %d %s", l.name, r.status, r.body)
+		for _, l := range limits.All(2000) {
+			at, past := l.At(l.Most), l.At(l.Most+1)
+			if r := n.send(at.Method, at.Path, at.Body); r.status >= http.StatusMultipleChoices {
+				t.Errorf("%s at the limit: %d %s", l.Name, r.status, r.body)
 			}
-			r := n.send(past.method, past.path, past.body, "Expect: 100-continue")
-			if r.status/100 != 4 || !strings.Contains(r.body, "limit of "+l.shown) {
-				t.Errorf("%s past the limit: %d %.300s", l.name, r.status, r.body)
+			r := n.send(past.Method, past.Path, past.Body, "Expect: 100-continue")
+			if r.status/100 != 4 || !strings.Contains(r.body, "limit of "+l.Shown) {
+				t.Errorf("%s past the limit: %d %.300s", l.Name, r.status, r.body)
 			}
 		}
-	}, func(c *server.Config) { c.MaxImportBytes = 1000 })
+	}, func(c *server.Config) { c.MaxImportBytes = 2000 })
+}
+
+func TestAFullRoomShedsLargeRequestsUntilItIsFree(t *testing.T) {
+	onEachBackEnd(t, func(t *testing.T, n *node) {
+		large := `{"data":"` + strings.Repeat("x", 200_000) + `"}`
+		n.put("/v1/collections/c/items/large", large)
+		statuses := func() string {
+			return fmt.Sprint(n.send("PUT", "/v1/collections/c/items/large", large).status, n.send("GET", "/v1/search?in=c&include=data", "").status,
+				n.send("PUT", "/v1/collections/c/items/large/reviews/u", `{"stars":1}`).status/100, n.send("GET", "/v1/search?in=c", "").status)
+		}
+		stalled := n.dial()
+		_, err := stalled.Write([]byte("*2\r\n$4\r\nECHO\r\n$900000\r\n" + large))
+		n.check(err)
+		eventually(t, "only large requests are refused", func() bool { return statuses() == "503 503 2 200" })
+		if reply := n.do(n.dial(), "ECHO", large); !strings.HasPrefix(reply.Text, "TRYAGAIN the server is busy") {
+			t.Errorf("got %.100s", reply)
+		}
+		n.check(stalled.Close())
+		eventually(t, "all are served", func() bool { return statuses() == "200 200 2 200" })
+	}, func(c *server.Config) { c.Room = 1 })
 }

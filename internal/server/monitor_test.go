@@ -15,6 +15,7 @@ import (
 	"github.com/nearbydb/nearby/internal/monitor"
 	"github.com/nearbydb/nearby/internal/server"
 	"github.com/nearbydb/nearby/internal/testenv"
+	"github.com/nearbydb/nearby/internal/testenv/limits"
 )
 
 const deploy = "../../deploy/"
@@ -114,7 +115,7 @@ func TestSlowSearchesOfBothPortsAreLogged(t *testing.T) {
 func TestALongSearchEndsAtTheDeadline(t *testing.T) {
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		n.put("/v1/collections/c", `{"kind":"live","persist":false}`)
-		n.do(n.dial(), strings.Split("GEOADD,c,"+numbered("0,0,%d", 40_000), ",")...)
+		n.do(n.dial(), strings.Split("GEOADD,c,"+limits.Numbered("0,0,%d", 40_000), ",")...)
 		const want = "raise --search-timeout"
 		if r := n.send(http.MethodGet, "/v1/search?in=c&sort=name", ""); r.status != http.StatusServiceUnavailable || !strings.Contains(r.body, want) {
 			t.Errorf("got %d %.200s", r.status, r.body)

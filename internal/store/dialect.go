@@ -13,6 +13,8 @@ import (
 	mysqldriver "github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/pressly/goose/v3"
+	sqlitedriver "modernc.org/sqlite"
+	sqlitecodes "modernc.org/sqlite/lib"
 
 	"github.com/nearbydb/nearby/internal/model"
 )
@@ -125,9 +127,11 @@ func (d *dialect) bind(args Args) Args {
 	return plain
 }
 
-// explain marks a server's error as ErrAway, unless the statement or its data was at fault.
+// explain names a full disk, and marks a server's error as ErrAway unless the statement or its data was at fault.
 func (d *dialect) explain(ctx context.Context, err error) error {
-	if err == nil || d == sqlite {
+	if refusal, ok := errors.AsType[*sqlitedriver.Error](err); ok && refusal.Code() == sqlitecodes.SQLITE_FULL {
+		return model.ErrDiskFull
+	} else if err == nil || d == sqlite {
 		return err
 	} else if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()

@@ -14,7 +14,7 @@ import (
 const (
 	// groupTime is how long a transaction keeps taking in more writes.
 	groupTime = 10 * time.Millisecond
-	// queueTime is how long a write waits for its turn at a server.
+	// queueTime is how long a write waits for its turn.
 	queueTime = 10 * time.Second
 )
 
@@ -64,10 +64,6 @@ func (db *DB) Write(ctx context.Context, fn func(context.Context, *Tx) error) er
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var timeout <-chan time.Time
-	if db.Remote() {
-		timeout = time.After(queueTime)
-	}
 	job := &write{run: fn, done: make(chan struct{})}
 	select {
 	case db.writer.queue <- job:
@@ -75,7 +71,7 @@ func (db *DB) Write(ctx context.Context, fn func(context.Context, *Tx) error) er
 		return job.err
 	case <-db.writer.stopping:
 		return errors.New("the database is closed")
-	case <-timeout:
+	case <-time.After(queueTime):
 		return model.Unavailable.Errorf("", "the server is busy: writes come faster than the database takes them")
 	case <-ctx.Done():
 		return ctx.Err()

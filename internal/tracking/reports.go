@@ -19,7 +19,7 @@ const MaxAhead = time.Minute
 func (t *Tracker) Report(ctx context.Context, collection model.Collection, reports []index.Report) error {
 	t.reported.Add(int64(len(reports)))
 	if !collection.Fleeting {
-		if err := t.Index.AwaitRoom(ctx); err != nil {
+		if err := t.Catalog.AwaitFeed(ctx); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/nearbydb/nearby/internal/model"
@@ -61,7 +62,9 @@ func (w *orderedWalk) run(sieve *sieve, s *query.Search, dst []query.Hit) ([]que
 			w.consider(p.to(n.children[0]))
 			w.consider(p.to(n.children[1]))
 		}
-		if err := w.rest(); err != nil {
+		if w.work < readStint {
+			continue
+		} else if err := cmp.Or(w.Meter.Hold(len(w.top.Hits()), 0), w.rest()); err != nil {
 			return dst, err
 		}
 	}

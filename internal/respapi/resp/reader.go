@@ -62,6 +62,9 @@ func (r *Reader) Fill(source io.Reader) error {
 	return err
 }
 
+// Waiting returns how many bytes have been filled in that Next has not returned.
+func (r *Reader) Waiting() int { return len(r.buf) - r.start }
+
 // Next returns the next request, or none if the rest of it has yet to be filled in.
 // The strings stay good, and the slice until the next call.
 func (r *Reader) Next() (args []string, err error) {
