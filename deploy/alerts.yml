@@ -4,8 +4,8 @@ groups:
     rules:
       - alert: NearbySlowSearches
         expr: |
-          1000 * sum without (kind) (rate(nearby_search_seconds_sum{kind!="grid"}[5m]))
-          / sum without (kind) (rate(nearby_search_seconds_count{kind!="grid"}[5m]))
+          1000 * sum without (kind) (rate(nearby_search_seconds_sum{kind=~"http|redis"}[5m]))
+          / sum without (kind) (rate(nearby_search_seconds_count{kind=~"http|redis"}[5m]))
           > ignoring (signal) nearby_alert_threshold{signal="search_ms"}
         for: 5m
         labels: { severity: warning }
@@ -26,8 +26,8 @@ groups:
         annotations: { summary: "{{ $value | humanize }} positions are reported a second" }
       - alert: NearbyLargeResults
         expr: |
-          sum without (kind) (rate(nearby_search_results_sum{kind!="grid"}[5m]))
-          / sum without (kind) (rate(nearby_search_results_count{kind!="grid"}[5m]))
+          sum without (kind) (rate(nearby_search_results_sum{kind=~"http|redis"}[5m]))
+          / sum without (kind) (rate(nearby_search_results_count{kind=~"http|redis"}[5m]))
           > ignoring (signal) nearby_alert_threshold{signal="result_size"}
         for: 5m
         labels: { severity: warning }

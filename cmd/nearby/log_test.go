@@ -31,7 +31,7 @@ func TestTheLogIsJSONAndHoldsNoSecret(t *testing.T) {
 	await(t, "the webhook has failed", func() bool { h, _ := admin.Webhook(t.Context(), "ops"); return h.LastError != "" })
 	check(t, node.Stop())
 	for line := range strings.Lines(node.Output()) {
-		if strings.Contains(line, secret) || strings.Contains(line, "level") && !json.Valid([]byte(line)) {
+		if strings.Contains(line, secret) || !json.Valid([]byte(line)) {
 			t.Errorf("the log has %s", line)
 		}
 	}

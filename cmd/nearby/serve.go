@@ -69,7 +69,12 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) logger() *slog.Logger {
-	options := &slog.HandlerOptions{Level: c.LogLevel}
+	options := &slog.HandlerOptions{Level: c.LogLevel, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Value.Kind() == slog.KindDuration { // JSON would have bare nanoseconds.
+			a.Value = slog.StringValue(a.Value.String())
+		}
+		return a
+	}}
 	if c.LogFormat == "json" {
 		return slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}
@@ -128,6 +133,15 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		}
 		return err
 	}
+	if c.LogFormat == "json" {
+		log.Info("ready", "version", config.Version, "http", s.URL(), "resp", s.RESPAddr())
+	} else {
+		c.greet(s)
+	}
+	return s.Wait(ctx)
+}
+
+func (c *serveCommand) greet(s *server.Server) {
 	fmt.Println("Nearby is ready at", s.URL())
 	fmt.Println("Open that in a browser for the map console")
 	if c.RESP != "" {
@@ -140,5 +154,4 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		}
 		fmt.Printf("\nTry the five nearest restaurants rated above 4:\n\n  curl %s'%s/v1/search?%s'\n\n", login, s.URL(), demo.Example)
 	}
-	return s.Wait(ctx)
 }

@@ -68,6 +68,9 @@ func TestTheDemoIsSearchedOnTheMap(t *testing.T) {
 	v.open("health")
 	v.see(".signal.high", "Largest collection", "8,000")
 	v.see(".slow", "filter=rating > 4")
+	if strings.Contains(v.text(".slow"), "bbox") {
+		t.Error("drawing the map has filled the slow log")
+	}
 	v.save("health")
 	v.open("api")
 	v.enter("filter", "/v1/grid")
@@ -133,6 +136,9 @@ func TestARiderIsFollowedThroughAFenceAndAJob(t *testing.T) {
 		v.click(button)
 	}
 	v.see(".steps", "Picked up")
+	v.click("#search")
+	v.click("#jobs")
+	v.clickMap(-200, -100)
 	v.save("job")
 	v.click("#complete")
 	v.see(".steps", "Waiting for a rider", "Offered ann", "Accepted ann", "Delivered ann")
@@ -159,10 +165,10 @@ func TestAFileOfMarkupIsImportedBehindALogin(t *testing.T) {
 	v.check(os.WriteFile(file, fmt.Appendf(nil, "id,Shop,east,north,tags,%s\n%[1]s,%[1]s,121.47,31.23,%[1]s,%[1]s\n2,Bad,121.47,%[1]s,,\n", markup), 0o600))
 	v.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{file}))
 	v.see(".failure", "--column lon=HEADER")
-	v.enter("collection", markup)
 	v.enter("column", "lon=east\rlat=north\rname=Shop\t")
 	v.see(".outcome", "Bad rows: 1", "Import 1 row, and skip 1")
 	v.save("import")
+	v.enter("collection", markup)
 	v.click("#import")
 	v.see(".outcome", "1 created")
 	v.click("#show")

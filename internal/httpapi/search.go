@@ -121,7 +121,9 @@ func (a *API) paced(kind *monitor.Searches, answer func(*call) (returned int, _ 
 		a.Governor.Begin(&c.run, &c.answered, nil)
 		defer c.run.End()
 		returned, err := answer(c)
-		if done := (monitor.Search{Took: c.run.End(), Examined: c.run.Examined, Returned: returned, Err: err}); kind.Add(done) {
+		if done := (monitor.Search{Took: c.run.End(), Examined: c.run.Examined, Returned: returned, Err: err}); c.request.Header.Get("Nearby-Purpose") == "map" {
+			a.Monitor.Maps.Add(done)
+		} else if kind.Add(done) {
 			a.Monitor.Slow.Add(done, c.request.RemoteAddr, c.request.URL.Path+"?"+c.params.String())
 		}
 		return err

@@ -43,9 +43,9 @@ type Monitor struct {
 	Config
 	// Metrics serves them.
 	Metrics http.Handler
-	// The searches of each kind.
-	HTTP, Redis, Grids *Searches
-	Slow               *SlowLog
+	// The searches of each kind. Maps are those that only draw one, and are never logged.
+	HTTP, Redis, Grids, Maps *Searches
+	Slow                     *SlowLog
 	// Connections counts those that are open on each port, and Errors the Redis port's replies that are.
 	HTTPConnections, RedisConnections prometheus.Gauge
 	RedisErrors                       prometheus.Counter
@@ -84,7 +84,7 @@ func New(config Config) *Monitor {
 	searches := func(kind string) *Searches {
 		return &Searches{times.WithLabelValues(kind), results.WithLabelValues(kind), examined.WithLabelValues(kind), slow.WithLabelValues(kind), m.Slow}
 	}
-	m.HTTP, m.Redis, m.Grids = searches("http"), searches("redis"), searches("grid")
+	m.HTTP, m.Redis, m.Grids, m.Maps = searches("http"), searches("redis"), searches("grid"), searches("map")
 	prefixed.MustRegister(state{m})
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m

@@ -31,8 +31,8 @@ function outcome(status, text) {
 
 const unreachable = () => new Error(t('The server cannot be reached.'));
 
-export async function send(method, to, { query, body, signal } = {}) {
-  const headers = key.get() ? { Authorization: `Bearer ${key.get()}` } : {};
+export async function send(method, to, { query, body, signal, purpose } = {}) {
+  const headers = { ...key.get() && { Authorization: `Bearer ${key.get()}` }, ...purpose && { 'Nearby-Purpose': purpose } };
   const [status, text] = await fetch(address(to, query), { method, headers, signal, body: body && JSON.stringify(body) })
     .then(async (response) => [response.status, await response.text()])
     .catch(() => Promise.reject(unreachable()));

@@ -1,6 +1,6 @@
 // The import page: a file is dropped, shown as the server reads it, and then imported.
 
-import { path, upload } from './api.js';
+import { get, path, upload } from './api.js';
 import { button, chips, el, field, fill, form, input, note, region, select, table, warning } from './dom.js';
 import { number, t } from './language.js';
 import { mapLink } from './map_page.js';
@@ -19,11 +19,17 @@ export function importPage(signal) {
     sheet: input('sheet'),
     column: el('textarea', { name: 'column', rows: 2, placeholder: 'name=Shop\ntags=Services', spellcheck: 'false' }),
   };
-  const options = form(preview, { class: 'card options', hidden: true, onchange: preview },
+  const options = form(preview, { class: 'card options', hidden: true, onchange: (event) => (event.target === controls.collection ? checkName() : preview()) },
     field(t('Collection'), controls.collection), field(t('Coordinates'), controls.crs), field(t('Encoding (--encoding)'), controls.encoding),
-    field(t('Sheet (--sheet)'), controls.sheet), field(t('Roles, one on each line (--column)'), controls.column));
+    field(t('Sheet (--sheet)'), controls.sheet), field(t('Roles (--column)'), controls.column));
   const outcome = region(signal, { class: 'outcome' });
+  const taken = el('div');
   let file;
+
+  async function checkName() {
+    const exists = await get(path`v1/collections/${controls.collection.value}`, {}, signal).catch(() => false);
+    fill(taken, exists && warning(t('That collection exists. Its items are updated where the ids are the same.')));
+  }
 
   function choose(chosen) {
     if (!chosen) return;
@@ -31,6 +37,7 @@ export function importPage(signal) {
     prompt.textContent = file.name;
     options.reset();
     controls.collection.value = file.name.replace(/(\.\w+)?(\.gz)?$/i, '');
+    checkName();
     preview();
   }
 
@@ -63,9 +70,11 @@ export function importPage(signal) {
   }
 
   function write({ skipped }) {
+    if (!options.reportValidity()) return;
     const name = controls.collection.value;
     outcome.load(async (own) => {
       const report = await post({ skip_bad: skipped > 0 }, own, t('Importing…'));
+      fill(taken);
       return el('div', { class: 'card', role: 'status' },
         el('div', { class: 'heading' },
           el('h2', {}, t('{0} created, {1} updated, {2} unchanged', number(report.created), number(report.updated), number(report.unchanged))),
@@ -80,7 +89,7 @@ export function importPage(signal) {
     if (event.type === 'drop') choose(event.dataTransfer.files[0]);
   };
   for (const [type, over] of [['dragover', true], ['dragleave', false], ['drop', false]]) addEventListener(type, drag(over), { signal });
-  return el('div', { class: 'page' }, el('h1', {}, t('Import a file')), zone, options, outcome);
+  return el('div', { class: 'page' }, el('h1', {}, t('Import a file')), zone, options, outcome, taken);
 }
 
 function remarks(report) {

@@ -8,41 +8,48 @@ import { colours } from './view.js';
 const mostPoints = 1500;
 const cellPixels = 14;
 const refreshTime = 1000; // of a live collection, in milliseconds
+const gridRefreshTime = 5000;
 
 export async function showItems(view, openItem, signal) {
   const { map, collection } = view;
   const cells = view.layer(signal);
   const points = new Points(view, openItem, signal);
   let latest = new AbortController();
-  let busy = false;
+  let due = 0; // the time of the next refresh
+  let drawn;
 
   async function refresh() {
     latest.abort();
     latest = new AbortController();
     const own = AbortSignal.any([signal, latest.signal]);
-    const scope = { in: collection.name, bbox: view.bbox() };
+    const scope = { bbox: view.bbox() };
     const metresPerPixel = 40075000 * Math.cos(map.getCenter().lat * Math.PI / 180) / 256 / 2 ** map.getZoom();
     try {
-      busy = true;
-      const grid = await view.get('v1/grid', { ...scope, cell: `${Math.max(cellPixels * metresPerPixel, 1).toFixed()}m` }, own);
+      due = Infinity;
+      const grid = await view.draw('v1/grid', { ...scope, cell: `${Math.max(cellPixels * metresPerPixel, 1).toFixed()}m` }, own);
       const dense = grid.total > mostPoints;
-      points.show(dense || grid.total === 0 ? [] : (await view.get('v1/search', { ...scope, limit: mostPoints }, own)).hits);
-      const most = drawCells(view, cells, dense ? grid.cells : []);
+      points.show(dense || grid.total === 0 ? [] : (await view.draw('v1/search', { ...scope, limit: mostPoints }, own)).hits);
+      const most = grid.cells.reduce((n, cell) => Math.max(n, cell.count), 0);
+      const text = JSON.stringify([scope, grid]);
+      if (text !== drawn) drawCells(view, cells, dense ? grid.cells : [], most);
+      [drawn, due] = [text, dense ? Date.now() + gridRefreshTime : 0];
       view.tell(el('div', { class: 'legend', 'data-mode': dense ? 'grid' : 'points' },
         el('strong', {}, grid.total ? t('{0} in sight', number(grid.total)) : t('No items in sight')),
-        dense && el('span', {}, '1', el('i', { class: 'ramp' }), t('{0} in a cell', number(most)))));
+        dense && el('span', {}, '1', el('i', { class: 'ramp' }), t('{0} in a cell', number(most))),
+        !dense && collection.dispatch && el('span', {}, el('i', { class: 'busy' }), t('has a job'))));
     } catch (error) {
-      if (!own.aborted) view.fail(error, refresh);
+      if (own.aborted) return;
+      due = 0;
+      view.fail(error, refresh);
     }
-    if (!own.aborted) busy = false;
   }
 
   view.tell(el('div', { class: 'legend loading' }, t('Loading…')));
   const home = await extent(view, signal).catch(() => null); // refresh tells of a failure.
   if (signal.aborted) return;
-  if (home) map.fitBounds(home, { animate: false, maxZoom: 16 });
+  if (home) map.fitBounds(home, { animate: false, maxZoom: 16, padding: [20, 20] });
   map.on('moveend', refresh);
-  if (collection.kind === 'live') repeat(refreshTime, signal, async () => busy || refresh(), () => {});
+  if (collection.kind === 'live') repeat(refreshTime, signal, async () => Date.now() < due || refresh(), () => {});
   else refresh();
 }
 
@@ -50,7 +57,7 @@ export async function showItems(view, openItem, signal) {
 async function extent(view, signal) {
   let box = [-180, -90, 180, 90];
   for (let round = 0; round < 5; round++) {
-    const { cells } = await view.get('v1/grid', { in: view.collection.name, bbox: box.join(',') }, signal);
+    const { cells } = await view.draw('v1/grid', { bbox: box.join(',') }, signal);
     if (cells.length === 0) return null;
     const wide = box[2] - box[0];
     box = [Math.min, Math.min, Math.max, Math.max].map((pick, side) => pick(...cells.map((cell) => cell.bbox[side])));
@@ -59,8 +66,7 @@ async function extent(view, signal) {
   return [[box[1], box[0]], [box[3], box[2]]];
 }
 
-function drawCells(view, layer, cells) {
-  const most = cells.reduce((n, cell) => Math.max(n, cell.count), 0);
+function drawCells(view, layer, cells, most) {
   layer.clearLayers();
   for (const { lon, lat, count, bbox: [west, south, east, north] } of cells) {
     const share = Math.log(count) / Math.log(most + 1);
@@ -70,7 +76,6 @@ function drawCells(view, layer, cells) {
     }).addTo(layer);
   }
   layer.bringToBack();
-  return most;
 }
 
 // Points keeps a dot for each item, and has those that moved glide to their new positions.

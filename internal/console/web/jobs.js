@@ -20,14 +20,14 @@ const steps = {
 export function jobTool(view, lifetime, openItem) {
   if (!view.collection.dispatch) return note(t('Jobs go to a fleet, which is a live collection with the setting “dispatch”. Pick one.'));
   const pins = view.layer(lifetime);
-  const [hint, progress] = [el('div'), el('div', { class: 'job' })];
+  const [hint, progress] = [el('div'), el('div', { class: 'job', tabindex: -1 })];
   const [radius, filter] = [input('radius', { placeholder: '3km' }), input('filter', { placeholder: 'tag = "bike"' })];
   const submit = el('button', { class: 'primary', id: 'create' }, t('Create the job'));
   let spots = [];
   let watching;
 
   function prompt() {
-    fill(hint, note([t('Click the map where the order is picked up.'), t('Now click where it goes.'), t('Click again to start over.')][spots.length]));
+    fill(hint, note([t('For a new job, click where the order is picked up.'), t('Now click where it goes.'), t('Click again to start over.')][spots.length]));
     submit.disabled = spots.length === 0;
   }
 
@@ -38,32 +38,42 @@ export function jobTool(view, lifetime, openItem) {
     try {
       const { next } = await view.get('v1/events', { cursor: 'now' }, lifetime);
       const job = await view.send('PUT', path`v1/jobs/${id}`, terms, lifetime);
-      [spots, watching] = [[], new AbortController()];
-      fill(progress, watchJob(view, job, next, AbortSignal.any([lifetime, watching.signal]), openItem));
+      [spots, view.lastJob] = [[], [job, next]];
+      pins.clearLayers();
+      watch();
+      prompt();
+      progress.focus();
     } catch (error) {
-      fill(progress, failure(error));
+      prompt();
+      hint.append(failure(error));
     }
-    prompt();
+  }
+
+  function watch() {
+    watching?.abort();
+    watching = new AbortController();
+    fill(progress, watchJob(view, ...view.lastJob, AbortSignal.any([lifetime, watching.signal]), openItem));
   }
 
   view.takesAllClicks = true;
   lifetime.addEventListener('abort', () => { view.takesAllClicks = false; });
   view.onPick = (position) => {
-    watching?.abort();
-    fill(progress);
     spots = spots.length === 1 ? [spots[0], position] : [position];
     pins.clearLayers();
     spots.forEach((spot, i) => view.pin(spot, 'AB'[i], 'hit').addTo(pins));
     prompt();
   };
   prompt();
+  if (view.lastJob) watch();
   return [hint, form(create, { class: 'grid' }, field(t('Radius'), radius), field(t('Filter'), filter), el('div', { class: 'wide' }, submit)), progress];
 }
 
 function watchJob(view, first, cursor, signal, openItem) {
   const address = path`v1/jobs/${first.id}`;
   const [history, actions, away, refusal] = [el('ol', { class: 'rows steps', 'aria-live': 'polite' }), el('div', { class: 'actions' }), el('div'), el('div')];
-  const route = view.layer(signal);
+  const [route, ends] = [view.layer(signal), view.layer(signal)];
+  [first.pickup, first.dropoff].forEach((spot, i) => spot && view.pin(spot, 'AB'[i], 'hit').addTo(ends));
+  view.reveal(ends.getBounds());
   const over = new AbortController();
   const tell = (error) => fill(away, error && failure(error));
   const take = (step, body) => () => view.send('POST', `${address}/${step}`, body, signal).then(() => fill(refusal), (error) => fill(refusal, failure(error)));

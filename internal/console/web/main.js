@@ -23,11 +23,13 @@ function showHeader(current) {
     key.forget();
     route();
   };
+  const focused = header.querySelector('nav :focus');
   fill(header,
     el('a', { class: 'brand', href: '#map' }, el('img', { src: 'console/icon.svg', alt: '' }), el('span', {}, 'Nearby')),
     el('nav', {}, Object.entries(pages).map(([name, [title]]) => el('a', { href: `#${name}`, 'aria-current': name === current && 'page' }, title))),
     button(language === 'en' ? '中文' : 'English', switchLanguage, { id: 'language', class: 'quiet' }),
     key.get() && button(t('Log out'), logOut, { id: 'logout', class: 'quiet' }));
+  if (focused) header.querySelector('[aria-current]')?.focus();
 }
 
 function loginPage() {

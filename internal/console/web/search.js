@@ -50,7 +50,11 @@ export function searchTool(view, signal, openItem) {
       const [list, more] = [el('ol', { class: 'hits' }), el('div')];
       const extend = ({ hits, next }) => {
         hits.forEach((hit) => list.append(showHit(hit, list.children.length + 1)));
-        const fetchMore = () => fetchPage(first, next, own).then(extend, (error) => fill(more, failure(error, fetchMore)));
+        const fetchMore = () => fetchPage(first, next, own).then((later) => {
+          const last = list.lastChild;
+          extend(later);
+          last.nextSibling?.firstChild.focus();
+        }, (error) => fill(more, failure(error, fetchMore)));
         fill(more, next && button(t('More'), () => fill(more) && fetchMore(), { id: 'more' }));
       };
       extend(page);
@@ -79,7 +83,8 @@ export function searchTool(view, signal, openItem) {
       row.scrollIntoView({ block: 'nearest' });
       openItem(hit.id);
     };
-    const fields = Object.entries(hit.fields ?? {}).slice(0, 4).map(([name, value]) => `${name} ${typeof value === 'number' ? number(value, 2) : value}`);
+    const asked = ([name]) => `${inputs.sort.value} ${inputs.filter.value}`.includes(name);
+    const fields = Object.entries(hit.fields ?? {}).sort((a, b) => asked(b) - asked(a)).slice(0, 4).map(([name, value]) => `${name} ${typeof value === 'number' ? number(value, 2) : value}`);
     const row = button([
       el('span', { class: 'rank' }, rank),
       el('span', { class: 'about' }, el('strong', {}, hit.name ?? hit.id), el('small', {}, fields.join(' · ')), el('span', {}, chips(hit.tags?.slice(0, 5)))),

@@ -12,6 +12,7 @@ const clamp = (lat) => Math.max(-90, Math.min(90, lat));
 
 export class View {
   onPick = null; // is given the position of a click, or of the middle for Enter
+  lastJob = null; // the one that was made last, and the cursor of its events
   takesAllClicks = false; // whether a click on an item is a pick too
 
   constructor(tiles, collection, signal) {
@@ -53,6 +54,11 @@ export class View {
     return get(to, { ...query, crs: this.crs }, signal);
   }
 
+  // draw asks for what the map shows, which the server keeps out of its signals and its slow log.
+  draw(to, query, signal) {
+    return send('GET', to, { query: { in: this.collection.name, ...query, crs: this.crs }, signal, purpose: 'map' });
+  }
+
   send(method, to, body, signal) {
     return send(method, to, { query: { crs: this.crs }, body, signal });
   }
@@ -62,9 +68,9 @@ export class View {
     return L.latLng(lat, lon + 360 * Math.round((this.map.getCenter().lng - lon) / 360));
   }
 
-  // bbox returns what is in sight, with a margin, as the API takes it.
+  // bbox returns what is in sight, as the API takes it.
   bbox() {
-    const bounds = this.map.getBounds().pad(0.1);
+    const bounds = this.map.getBounds();
     const [west, east] = bounds.getEast() - bounds.getWest() >= 360 ? [-180, 180] : [bounds.getSouthWest().wrap().lng, bounds.getNorthEast().wrap().lng];
     return [west, clamp(bounds.getSouth()), east, clamp(bounds.getNorth())].map(round).join(',');
   }

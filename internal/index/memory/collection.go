@@ -67,6 +67,9 @@ func (c *collection) apply(changes []index.Change) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.deleted.age(time.Now())
+	if len(changes) > 2 && c.placed.all != noNode {
+		c.warmChanges(changes)
+	}
 	for i := range changes {
 		c.change(&changes[i])
 	}
