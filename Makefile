@@ -2,8 +2,9 @@
 CONCURRENT = ./internal/cache ./internal/catalog ./internal/dispatch ./internal/index/... ./internal/pace ./internal/redisclient ./internal/respapi ./internal/server/... ./internal/store
 
 SYSTEMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+FUZZTIME = 1m
 
-.PHONY: check build lint test race bench dist
+.PHONY: check build lint test race bench bad-day fuzz dist
 
 check: lint build test race
 
@@ -22,6 +23,16 @@ race:
 
 bench:
 	go run ./bench
+
+bad-day:
+	go test ./cmd/nearby -run BadDay -full -v -parallel 1 -timeout 1h
+	go run ./bench --only stress
+
+# go test fuzzes one target at a time.
+fuzz:
+	grep -roE '^func Fuzz\w+' internal | while IFS=' :' read -r file _ name; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 dist:
 	deploy/dist.sh $(SYSTEMS)

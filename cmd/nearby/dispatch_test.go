@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -183,31 +185,39 @@ var mayFollow = map[string][]string{
 	"job.picked_up": {"job.done", "job.cancelled"},
 }
 
-func (r *rush) checkHistory(log []client.Event) {
-	state, riderOf, load, asked, counts := map[string]string{}, map[string]string{}, map[string]int{}, map[string]bool{}, map[string]int{}
+// checkClaims fails unless each job has gone from state to state as it may, with one rider at a time, and no rider has had too many.
+func checkClaims(t *testing.T, log []client.Event, capacity int) {
+	state, riderOf, load, asked := map[string]string{}, map[string]string{}, map[string]int{}, map[string]bool{}
 	for _, e := range log {
-		pair := e.Job + " " + e.Item
-		switch counts[e.Type+" "+e.Reason]++; {
+		switch pair := e.Job + " " + e.Item; {
 		case !slices.Contains(mayFollow[state[e.Job]], e.Type):
-			r.t.Fatalf("%+v follows %s", e, state[e.Job])
+			t.Fatalf("%+v follows %s", e, state[e.Job])
 		case e.Type == "job.offered":
-			if load[e.Item]++; load[e.Item] > rushCapacity || asked[pair] {
-				r.t.Fatalf("%+v gives the rider %d jobs; they were asked before: %v", e, load[e.Item], asked[pair])
+			if load[e.Item]++; load[e.Item] > capacity || asked[pair] {
+				t.Fatalf("%+v gives the rider %d jobs; they were asked before: %v", e, load[e.Item], asked[pair])
 			}
 			riderOf[e.Job], asked[pair] = e.Item, true
 		case e.Item != riderOf[e.Job]:
-			r.t.Fatalf("%+v, but the job's rider is %q", e, riderOf[e.Job])
-		case e.Type == "job.assigned":
-			r.taken.Delete(pair)
-		case e.Type != "job.picked_up":
+			t.Fatalf("%+v, but the job's rider is %q", e, riderOf[e.Job])
+		case e.Type != "job.assigned" && e.Type != "job.picked_up":
 			load[e.Item], riderOf[e.Job] = load[e.Item]-1, ""
 		}
 		state[e.Job] = e.Type
 	}
+}
+
+func (r *rush) checkHistory(log []client.Event) {
+	checkClaims(r.t, log, rushCapacity)
+	counts := map[string]int{}
+	for _, e := range log {
+		if counts[e.Type+" "+e.Reason]++; e.Type == "job.assigned" {
+			r.taken.Delete(e.Job + " " + e.Item)
+		}
+	}
 	for pair := range r.taken.Range {
 		r.t.Errorf("the accept of %q succeeded, and is not in the history", pair)
 	}
-	if ended := counts["job.done "] + counts["job.cancelled "] + counts["job.expired "]; len(state) != rushJobs || ended != rushJobs || len(counts) != 9 {
-		r.t.Errorf("of %d jobs, %d have ended, with the events %v", len(state), ended, counts)
+	if ended := counts["job.done "] + counts["job.cancelled "] + counts["job.expired "]; counts["job.waiting "] != rushJobs || ended != rushJobs || len(counts) != 9 {
+		r.t.Errorf("of %d jobs, %d have ended, with the events %v", rushJobs, ended, counts)
 	}
 }

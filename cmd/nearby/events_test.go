@@ -1,6 +1,7 @@
 package main
 
 import (
+	gocmp "cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -20,7 +21,7 @@ import (
 type inbox struct {
 	mu    sync.Mutex
 	down  bool
-	taken map[string][]uint64 // each item's events, in the order in which they first came
+	taken map[string][]uint64 // each job's or else item's events, in the order in which they first came
 }
 
 func (b *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -29,8 +30,8 @@ func (b *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var e client.Event
 	if json.NewDecoder(r.Body).Decode(&e) != nil || b.down {
 		w.WriteHeader(http.StatusServiceUnavailable)
-	} else if !slices.Contains(b.taken[e.Item], e.ID) {
-		b.taken[e.Item] = append(b.taken[e.Item], e.ID)
+	} else if about := gocmp.Or(e.Job, e.Item); !slices.Contains(b.taken[about], e.ID) {
+		b.taken[about] = append(b.taken[about], e.ID)
 	}
 }
 

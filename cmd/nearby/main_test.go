@@ -1,15 +1,21 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/peer"
 	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
@@ -48,6 +54,44 @@ func run(t *testing.T, args ...string) (string, bool) {
 		check(t, err)
 	}
 	return string(output), err == nil
+}
+
+const adminKey = "the admin key"
+
+var middle = client.Position{Lon: 121.47, Lat: 31.23}
+
+// anywhere returns a position within 20 km of the middle.
+func anywhere() *client.Position {
+	return &client.Position{Lon: middle.Lon + rand.Float64()*0.2 - 0.1, Lat: middle.Lat + rand.Float64()*0.2 - 0.1}
+}
+
+// await gives a condition so long that only a hang can fail it.
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
+		if t.Failed() || time.Since(start) > time.Minute {
+			t.Fatal("gave up waiting until " + what)
+		}
+	}
+}
+
+// send is for a request whose status of success matters.
+func send(ctx context.Context, node *peer.Nearby, method, path, body string) (status int, reply string, _ error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+node.Addr+path, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+adminKey) // A server without a login ignores it.
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, "", err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusBadRequest {
+		err = &client.Error{Status: response.StatusCode, Detail: string(text)}
+	}
+	return response.StatusCode, string(text), err
 }
 
 func writeFile(t *testing.T, name, text string) string {

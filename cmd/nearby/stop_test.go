@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"runtime"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
 
 func TestKillLosesNoAcknowledgedWrite(t *testing.T) {
@@ -127,5 +129,29 @@ func TestPositionsOutlastTheProcess(t *testing.T) {
 		if server = serve(t, dir); do(list...) != want || do("ZCARD", "riders") != ":999" {
 			t.Errorf("round %d: the positions differ after a restart", round)
 		}
+	}
+}
+
+func TestAnotherNodeStoresADeadNodesPositions(t *testing.T) {
+	t.Parallel()
+	redis := servers.Redis.Own(t)
+	args := []string{"--db", servers.FreshDatabase(t, servers.Postgres.Shared(t)), "--redis", "redis://" + redis.Addr}
+	doomed, heir := serve(t, t.TempDir(), args...), serve(t, t.TempDir(), args...)
+	for lon := range 50 {
+		check(t, (&peer.Process{Addr: doomed.RESPAddr}).Tell("GEOADD", "riders", strconv.Itoa(lon), "1", "r1"))
+	}
+	doomed.Kill()
+	await(t, "the stream is trimmed", func() bool {
+		length, err := redis.Ask("EVAL", "return redis.call('XLEN', redis.call('KEYS', '*:feed')[1])", "0")
+		return err == nil && length.Text == "0"
+	})
+	check(t, redis.Tell("FLUSHALL"))
+	var rider client.Item
+	await(t, "the index is rebuilt", func() bool {
+		rider, _ = heir.Client.Get(t.Context(), "riders", "r1")
+		return rider.ID != ""
+	})
+	if math.Round(rider.Lon) != 49 {
+		t.Errorf("the rider stands at %v, and not at its last report", *rider.Position)
 	}
 }

@@ -1,10 +1,11 @@
+//go:build unix
+
 package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -24,17 +25,10 @@ const (
 	riders      = 300
 )
 
-var middle = client.Position{Lon: 121.47, Lat: 31.23}
-
-// anywhere returns a position within 20 km of the middle.
-func anywhere() *client.Position {
-	return &client.Position{Lon: middle.Lon + rand.Float64()*0.2 - 0.1, Lat: middle.Lat + rand.Float64()*0.2 - 0.1}
-}
-
-// traffic keeps two nodes busy, and holds what it sees against Nearby's promises. A request may always be refused.
+// traffic keeps some nodes busy, and holds what it sees against Nearby's promises. A request may always be refused.
 type traffic struct {
 	t     *testing.T
-	nodes [2]*peer.Nearby
+	nodes []*peer.Nearby
 	// lagging says that Redis may have just lost writes, which searches may miss until that is noticed.
 	lagging atomic.Bool
 
@@ -45,29 +39,36 @@ type traffic struct {
 	workers sync.WaitGroup
 	served  []*atomic.Int64 // for each worker
 
-	shops  map[string]*shop
-	closed map[string]bool // the shops that were deleted
+	shops   map[string]*shop
+	closed  map[string]bool // the shops that were deleted, or refused
+	courier courier
+	orders  orderBook
+	keys    keys
 }
 
 // shop counts the writes to an item, whose field n and payload say which came last.
 type shop struct{ acknowledged, sent int }
 
-func startTraffic(t *testing.T, db, redis string) *traffic {
+func startTraffic(t *testing.T, nodes int, args ...string) *traffic {
 	t.Helper()
 	tr := &traffic{t: t, shops: map[string]*shop{}, closed: map[string]bool{}}
-	for i := range tr.nodes {
-		tr.nodes[i] = serve(t, t.TempDir(), "--db", db, "--redis", redis)
+	for i := range nodes {
+		node := serve(t, t.TempDir(), append(args, "--admin-key", adminKey, "--webhook-allow", "127.0.0.1/32")...)
+		node.Client, tr.nodes = client.New(node.Addr, adminKey), append(tr.nodes, node)
 		t.Cleanup(func() {
 			if t.Failed() {
-				t.Logf("node %d:\n%s", i, tr.nodes[i].Output())
+				t.Logf("node %d:\n%s", i, node.Output())
 			}
 		})
 	}
+	tr.openFleet()
 	tr.fill()
 	ctx, stop := context.WithCancel(t.Context())
 	tr.stop = stop
 	t.Cleanup(func() { stop(); tr.workers.Wait() })
-	for _, work := range []func(context.Context) error{tr.search, tr.write, tr.openAndClose, tr.moveRiders, tr.findRiders} {
+	for _, work := range []func(context.Context) error{
+		tr.search, tr.write, tr.openAndClose, tr.moveRiders, tr.findRiders, tr.track, tr.deliver, tr.readEvents, tr.revoke,
+	} {
 		served := new(atomic.Int64)
 		tr.served = append(tr.served, served)
 		tr.workers.Go(func() {
@@ -94,7 +95,7 @@ func (tr *traffic) fill() {
 	check(tr.t, errors.Join(err, tr.moveRiders(tr.t.Context())))
 	for i := range 12 {
 		s := client.Search{In: []string{"still"}, Centre: anywhere(), Radius: "8km", Count: true, Sort: []string{"", "-rating"}[i%2]}
-		answer, err := answerOf(tr.t.Context(), tr.nodes[1], s)
+		answer, err := answerOf(tr.t.Context(), tr.anyNode(), s)
 		check(tr.t, err)
 		tr.searches, tr.answers = append(tr.searches, s), append(tr.answers, answer)
 	}
@@ -116,10 +117,18 @@ func (tr *traffic) anyNode() *peer.Nearby { return tr.nodes[rand.N(len(tr.nodes)
 
 // vet passes on an error, which must be a 503 or a broken connection.
 func (tr *traffic) vet(err error) error {
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status != http.StatusServiceUnavailable {
-		tr.t.Errorf("got %d: %v", refusal.Status, err)
+	if status := statusOf(err); status != 0 && status != http.StatusServiceUnavailable {
+		tr.t.Errorf("got %d: %v", status, err)
 	}
 	return err
+}
+
+// statusOf returns that of a refusal, or zero for any other outcome.
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
+		return refusal.Status
+	}
+	return 0
 }
 
 func (tr *traffic) search(ctx context.Context) error {
@@ -156,24 +165,6 @@ func (tr *traffic) write(ctx context.Context) error {
 	return tr.vet(err)
 }
 
-// send is for a request whose status of success matters.
-func send(ctx context.Context, node *peer.Nearby, method, path, body string) (status int, reply string, _ error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+node.Addr+path, strings.NewReader(body))
-	if err != nil {
-		return 0, "", err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, "", err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusBadRequest {
-		err = &client.Error{Status: response.StatusCode, Detail: string(text)}
-	}
-	return response.StatusCode, string(text), err
-}
-
 func (tr *traffic) openAndClose(ctx context.Context) error {
 	id := fmt.Sprint("stall", rand.Uint64())
 	_, err := tr.anyNode().Client.Put(ctx, "shops", client.Item{ID: id, Position: anywhere()})
@@ -181,18 +172,40 @@ func (tr *traffic) openAndClose(ctx context.Context) error {
 		err = tr.anyNode().Client.Delete(ctx, "shops", id)
 	}
 	if err == nil {
-		tr.closed[id] = true
+		tr.closed[id], tr.closed[id+"?"] = true, true
+		_, err = tr.anyNode().Client.Merge(ctx, "shops", client.Item{ID: id + "?"}, client.Item{ID: id, Parent: "none"})
+		if statusOf(err) == http.StatusBadRequest {
+			return nil
+		}
 	}
 	return tr.vet(err)
 }
 
 // command returns a reply that is no refusal.
 func (tr *traffic) command(args ...string) (peer.Reply, error) {
-	reply, err := (&peer.Process{Addr: tr.anyNode().RESPAddr}).Ask(args...)
-	if reply.Kind == '-' && !strings.HasPrefix(reply.Text, "TRYAGAIN") && !strings.HasPrefix(reply.Text, "LOADING") {
+	wire, err := tr.logIn(adminKey)
+	if err != nil {
+		return peer.Reply{}, err
+	}
+	defer wire.Close()
+	reply, err := wire.Do(args...)
+	if reply.Kind != '-' {
+		return reply, err
+	} else if !strings.HasPrefix(reply.Text, "TRYAGAIN") && !strings.HasPrefix(reply.Text, "LOADING") {
 		tr.t.Errorf("%s got %v", args[0], reply)
 	}
-	return reply, err
+	return reply, errors.New(reply.Text)
+}
+
+func (tr *traffic) logIn(key string) (*peer.Wire, error) {
+	wire, err := peer.Dial(tr.anyNode().RESPAddr)
+	if err != nil {
+		return nil, err
+	}
+	if reply, err := wire.Do("AUTH", key); reply.Text != "OK" {
+		return nil, errors.Join(errors.New(reply.Text), err, wire.Close())
+	}
+	return wire, nil
 }
 
 func (tr *traffic) moveRiders(context.Context) error {
@@ -217,17 +230,7 @@ func (tr *traffic) findRiders(context.Context) error {
 	return err
 }
 
-// await gives a condition so long that only a hang can fail it.
-func await(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
-		if t.Failed() || time.Since(start) > time.Minute {
-			t.Fatal("gave up waiting until " + what)
-		}
-	}
-}
-
-// awaitService returns once every worker has been served for a while, and both nodes are ready.
+// awaitService returns once every worker has been served for a while, and all nodes are ready.
 func (tr *traffic) awaitService() {
 	tr.t.Helper()
 	for _, served := range tr.served {
@@ -265,7 +268,10 @@ func (tr *traffic) finish() {
 			tr.t.Errorf("%s is lost", id)
 		}
 	}
-	if output, ok := run(tr.t, "check", "--url", tr.nodes[1].Addr); !ok {
+	if output, ok := run(tr.t, "check", "--url", tr.anyNode().Addr, "--key", adminKey); !ok {
 		tr.t.Error(output)
 	}
+	tr.checkOrders()
+	tr.t.Logf("%d searches were exact, %d writes were kept, %d jobs made %d events, %d keys were revoked, and at most %v of reports were lost",
+		tr.served[0].Load()+tr.served[4].Load(), tr.served[1].Load()+2*tr.served[2].Load(), tr.orders.placed, len(tr.orders.seen), tr.keys.revoked, tr.courier.mostLost.Round(time.Millisecond))
 }

@@ -2,6 +2,7 @@ package query
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
@@ -80,4 +81,22 @@ func TestPagesNeitherRepeatNorSkip(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+// FuzzSortAndCursor checks that a cursor that is taken under an order has that order's keys, and can be written back.
+func FuzzSortAndCursor(f *testing.F) {
+	f.Add("-rating,`a b`, distance", "", []byte("\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01a\x00\x00\x00"))
+	f.Fuzz(func(t *testing.T, sort, scope string, body []byte) {
+		_, _ = ParseFacets(sort) // It must not panic.
+		order, err := ParseSort(sort)
+		if err != nil {
+			return
+		}
+		text := base64.RawURLEncoding.EncodeToString(append(binary.LittleEndian.AppendUint32(nil, checksum(scope, body)), body...))
+		if c, err := DecodeCursor(text, scope, &order); err == nil {
+			if again, err := DecodeCursor(c.Encode(scope), scope, &order); err != nil || len(c.After.Keys) != order.Width() || order.Compare(c.After, again.After) != 0 {
+				t.Errorf("%+v comes back as %+v, %v", c, again, err)
+			}
+		}
+	})
 }

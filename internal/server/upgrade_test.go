@@ -11,8 +11,8 @@ import (
 	"github.com/nearbydb/nearby/internal/store"
 )
 
-// Each database in testdata/formats was written by the last release that had that format, and has a script beside it.
-func TestFoldersOfEarlierFormatsOpenWhole(t *testing.T) {
+// Each database in testdata/formats was written by a release that had that format, and has a script beside it.
+func TestFoldersOfEachFormatOpenWhole(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/formats/*.db.gz")
 	if len(paths) == 0 {
 		t.Fatal("there are no databases")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -113,4 +114,15 @@ func TestKeysStayAsRedisHasThem(t *testing.T) {
 	if got, want := fmt.Sprintf("%x", Keys(nil, attrsOf(t, "Café 重庆", "laser", "a-b"))), "[1095b 1186e 1fc4b 22659 24f38 25b32 26e79 36371 37471 37a71]"; got != want {
 		t.Errorf("got %s, want %s: raise the format of the Redis index", got, want)
 	}
+}
+
+// FuzzWords leaves it to matches to check that an index would find whatever matches.
+func FuzzWords(f *testing.F) {
+	f.Add("cafe chongq yy", "Café 重庆医院", "a-b")
+	f.Fuzz(func(t *testing.T, query, name, tag string) {
+		if q, err := Parse(query); err != nil || q.Size() == 0 || !utf8.ValidString(name+" "+tag) || strings.TrimSpace(tag) == "" || len(tag) > 100 {
+			return
+		}
+		matches(t, query, attrsOf(t, name, tag))
+	})
 }
