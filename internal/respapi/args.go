@@ -41,6 +41,9 @@ func parseInt(s string) (int, error) {
 
 // parseFloat reads a number as Redis does: "inf" and "0x10" pass, and "nan" and what a float64 rounds to zero or infinity do not.
 func parseFloat(s string) (float64, bool) {
+	if n, ok := parsePlain(s); ok {
+		return n, true
+	}
 	n, err := strconv.ParseFloat(s, 64)
 	if err != nil && strings.ContainsAny(s, "xX") {
 		n, err = strconv.ParseFloat(s+"p0", 64)
@@ -50,6 +53,28 @@ func parseFloat(s string) (float64, bool) {
 		return n, err == nil && !strings.ContainsAny(digits, "123456789")
 	}
 	return n, err == nil && !math.IsNaN(n) && strings.IndexByte(s, '_') < 0
+}
+
+// parsePlain reads a short decimal, as most coordinates are. Its digits and its power of ten are exact as floats, so their quotient is rounded rightly.
+func parsePlain(s string) (n float64, ok bool) {
+	const mostDigits = 15
+	text, negative := strings.CutPrefix(s, "-")
+	whole, part, _ := strings.Cut(text, ".")
+	if whole == "" || len(whole)+len(part) > mostDigits {
+		return 0, false
+	}
+	digits := int64(0)
+	for i := range len(text) {
+		if c := text[i] - '0'; c < 10 {
+			digits = digits*10 + int64(c)
+		} else if i != len(whole) {
+			return 0, false
+		}
+	}
+	if n = float64(digits) / math.Pow10(len(part)); negative {
+		n = -n
+	}
+	return n, true
 }
 
 func parsePosition(lon, lat string) (p geo.LonLat, err error) {

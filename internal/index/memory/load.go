@@ -8,9 +8,12 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
+	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/query"
 )
 
 // Load implements index.Index. It builds each tree in one go, which is several times quicker than item by item.
@@ -19,46 +22,18 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 	if _, err := x.find(in); err == nil {
 		return nil
 	}
-	type sortable struct {
-		key  uint64
-		item *index.Row
+	items, err := inZOrder(batches)
+	if err != nil {
+		return err
 	}
-	var items []sortable
-	for batch, err := range batches {
-		if err != nil {
-			return err
-		}
-		for i := range batch {
-			items = append(items, sortable{batch[i].Position.Value.ZOrder(), &batch[i]})
-		}
-	}
-	slices.SortFunc(items, func(a, b sortable) int { return cmp.Compare(a.key, b.key) })
-
 	c := newCollection(in)
 	c.asOf = asOf
-	c.ids.reserve(len(items))
-	placed, unplaced := seedbed{labelled: map[string]*[]entry{}}, seedbed{labelled: map[string]*[]entry{}}
-	for i := range items {
-		ahead := func(n int) *index.Row { return items[min(i+n, len(items)-1)].item }
-		prefetchValue(ahead(12))
-		prefetchText(ahead(8).ID)
-		prefetchText(string(ahead(8).Attrs))
-		c.ids.prefetch(hashID(ahead(4).ID))
-
-		item := items[i].item
-		at, attrs := c.ids.add(item.ID), model.Attrs(strings.Clone(string(item.Attrs)))
-		c.store(at, record{attrs, item.Created, item.Version})
-		c.homes.make(at)
-		setIn(&c.reported, at, stampOf(item.Reported))
-		setIn(&c.heights, at, item.Height)
-		if item.Position.Set {
-			placed.add(entry{item.Position.Value, at}, c.labelsOf(at))
-		} else if !item.Expired() {
-			unplaced.add(entry{slot: at}, c.labelsOf(at))
-		}
-	}
-	c.plant(&c.placed, &placed, holdsPlaced)
-	c.plant(&c.unplaced, &unplaced, holdsUnplaced)
+	var storing sync.WaitGroup
+	storing.Go(func() { c.storeAll(items) })
+	points, placed, unplaced := sow(items, in.Kind)
+	storing.Wait()
+	c.plant(&c.placed, placed, points, holdsPlaced)
+	c.plant(&c.unplaced, unplaced, points, holdsUnplaced)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -68,33 +43,107 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 	return nil
 }
 
-// seedbed gathers the entries of a grove's trees.
-type seedbed struct {
-	all      []entry
-	labelled map[string]*[]entry
+// sortedRows are a collection's rows. The place of each is its slot.
+type sortedRows []sortedRow
+
+type sortedRow struct {
+	key uint64
+	*index.Row
 }
 
-func (s *seedbed) add(e entry, labels []string) {
-	s.all = append(s.all, e)
-	for _, label := range labels {
-		entries := s.labelled[label]
-		if entries == nil {
-			entries = new([]entry)
-			s.labelled[strings.Clone(label)] = entries
+func inZOrder(batches iter.Seq2[[]index.Row, error]) (sortedRows, error) {
+	var all [][]index.Row
+	count := 0
+	for batch, err := range batches {
+		if err != nil {
+			return nil, err
 		}
-		*entries = append(*entries, e)
+		all, count = append(all, batch), count+len(batch)
+	}
+	items := make(sortedRows, 0, count)
+	for _, batch := range all {
+		for i := range batch {
+			items = append(items, sortedRow{batch[i].Position.Value.ZOrder(), &batch[i]})
+		}
+	}
+	slices.SortFunc(items, func(a, b sortedRow) int { return cmp.Compare(a.key, b.key) })
+	return items, nil
+}
+
+func (s sortedRows) ahead(i, by int) *index.Row { return s[min(i+by, len(s)-1)].Row }
+
+// each yields the rows with their slots, and fetches ahead, since they lie all over memory.
+func (s sortedRows) each(yield func(slot, *index.Row) bool) {
+	for i := range s {
+		prefetchValue(s.ahead(i, 16))
+		prefetchText(s.ahead(i, 8).ID)
+		prefetchText(string(s.ahead(i, 8).Attrs))
+		if !yield(slot(i), s[i].Row) {
+			return
+		}
 	}
 }
 
-func (f *forest) plant(g *grove, s *seedbed, role role) {
-	if len(s.all) > 0 {
-		g.all = f.add(node{role: role})
-		f.grow(g.all, s.all, 0)
+// storeAll fills the columns of an empty collection.
+func (c *collection) storeAll(items sortedRows) {
+	c.ids.reserve(len(items))
+	for at, item := range items.each {
+		c.ids.prefetch(hashID(items.ahead(int(at), 4).ID))
+		c.store(c.ids.add(item.ID), record{model.Attrs(strings.Clone(string(item.Attrs))), item.Created, item.Version})
+		c.homes.make(at)
+		setIn(&c.reported, at, stampOf(item.Reported))
+		setIn(&c.heights, at, item.Height)
 	}
-	for label, entries := range s.labelled {
-		root := f.add(node{role: holdsLabelled})
-		f.grow(root, *entries, 0)
-		g.labelled[label] = &root
+}
+
+// seedbed gathers the slots of a grove's trees.
+type seedbed struct {
+	all      []slot
+	labelled map[string]*[]slot
+}
+
+// sow returns the position of each slot, and the slots of each tree.
+func sow(items sortedRows, kind model.Kind) (points []geo.Point, placed, unplaced *seedbed) {
+	points, placed, unplaced = make([]geo.Point, len(items)), &seedbed{labelled: map[string]*[]slot{}}, &seedbed{labelled: map[string]*[]slot{}}
+	var labels []string
+	for at, item := range items.each {
+		if labels = query.AppendLabels(labels[:0], kind, item.Attrs); item.Position.Set {
+			points[at] = item.Position.Value
+			placed.add(at, labels)
+		} else if !item.Expired() {
+			unplaced.add(at, labels)
+		}
+	}
+	return points, placed, unplaced
+}
+
+func (s *seedbed) add(at slot, labels []string) {
+	s.all = append(s.all, at)
+	for _, label := range labels {
+		slots := s.labelled[label]
+		if slots == nil {
+			slots = new([]slot)
+			s.labelled[strings.Clone(label)] = slots
+		}
+		*slots = append(*slots, at)
+	}
+}
+
+func (f *forest) plant(g *grove, s *seedbed, points []geo.Point, kind role) {
+	entries := make([]entry, len(s.all))
+	tree := func(slots []slot, kind role) nodeID {
+		for i, at := range slots {
+			entries[i] = entry{points[at], at}
+		}
+		root := f.add(node{role: kind})
+		f.grow(root, entries[:len(slots)], 0)
+		return root
+	}
+	if len(s.all) > 0 {
+		g.all = tree(s.all, kind)
+	}
+	for label, slots := range s.labelled {
+		g.labelled[label] = new(tree(*slots, holdsLabelled))
 	}
 }
 
