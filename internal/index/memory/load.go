@@ -5,10 +5,13 @@ import (
 	"context"
 	"iter"
 	"math/bits"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/index"
@@ -22,7 +25,7 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 	if _, err := x.find(in); err == nil {
 		return nil
 	}
-	items, err := inZOrder(batches)
+	items, err := stage(batches)
 	if err != nil {
 		return err
 	}
@@ -34,6 +37,7 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 	storing.Wait()
 	c.plant(&c.placed, placed, points, holdsPlaced)
 	c.plant(&c.unplaced, unplaced, points, holdsUnplaced)
+	c.summariseAll()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -43,52 +47,11 @@ func (x *Index) Load(ctx context.Context, in model.Collection, asOf model.Versio
 	return nil
 }
 
-// sortedRows are a collection's rows. The place of each is its slot.
-type sortedRows []sortedRow
-
-type sortedRow struct {
-	key uint64
-	*index.Row
-}
-
-func inZOrder(batches iter.Seq2[[]index.Row, error]) (sortedRows, error) {
-	var all [][]index.Row
-	count := 0
-	for batch, err := range batches {
-		if err != nil {
-			return nil, err
-		}
-		all, count = append(all, batch), count+len(batch)
-	}
-	items := make(sortedRows, 0, count)
-	for _, batch := range all {
-		for i := range batch {
-			items = append(items, sortedRow{batch[i].Position.Value.ZOrder(), &batch[i]})
-		}
-	}
-	slices.SortFunc(items, func(a, b sortedRow) int { return cmp.Compare(a.key, b.key) })
-	return items, nil
-}
-
-func (s sortedRows) ahead(i, by int) *index.Row { return s[min(i+by, len(s)-1)].Row }
-
-// each yields the rows with their slots, and fetches ahead, since they lie all over memory.
-func (s sortedRows) each(yield func(slot, *index.Row) bool) {
-	for i := range s {
-		prefetchValue(s.ahead(i, 16))
-		prefetchText(s.ahead(i, 8).ID)
-		prefetchText(string(s.ahead(i, 8).Attrs))
-		if !yield(slot(i), s[i].Row) {
-			return
-		}
-	}
-}
-
 // storeAll fills the columns of an empty collection.
-func (c *collection) storeAll(items sortedRows) {
-	c.ids.reserve(len(items))
+func (c *collection) storeAll(items *staged) {
+	c.ids.reserve(len(items.order))
 	for at, item := range items.each {
-		c.ids.prefetch(hashID(items.ahead(int(at), 4).ID))
+		c.ids.prefetch(hashID(items.row(at + 4).ID))
 		c.store(c.ids.add(item.ID), record{model.Attrs(strings.Clone(string(item.Attrs))), item.Created, item.Version})
 		c.homes.make(at)
 		setIn(&c.reported, at, stampOf(item.Reported))
@@ -103,8 +66,8 @@ type seedbed struct {
 }
 
 // sow returns the position of each slot, and the slots of each tree.
-func sow(items sortedRows, kind model.Kind) (points []geo.Point, placed, unplaced *seedbed) {
-	points, placed, unplaced = make([]geo.Point, len(items)), &seedbed{labelled: map[string]*[]slot{}}, &seedbed{labelled: map[string]*[]slot{}}
+func sow(items *staged, kind model.Kind) (points []geo.Point, placed, unplaced *seedbed) {
+	points, placed, unplaced = make([]geo.Point, len(items.order)), &seedbed{labelled: map[string]*[]slot{}}, &seedbed{labelled: map[string]*[]slot{}}
 	var labels []string
 	for at, item := range items.each {
 		if labels = query.AppendLabels(labels[:0], kind, item.Attrs); item.Position.Set {
@@ -151,7 +114,6 @@ func (f *forest) plant(g *grove, s *seedbed, points []geo.Point, kind role) {
 func (f *forest) grow(id nodeID, entries []entry, depth uint8) {
 	if len(entries) <= leafSize {
 		f.fill(id, append(f.buckets.take(len(entries)), entries...))
-		f.summarise(id)
 		return
 	}
 	first, last := entries[0].point, entries[len(entries)-1].point
@@ -167,6 +129,36 @@ func (f *forest) grow(id nodeID, entries []entry, depth uint8) {
 	n.box, n.count, n.depth, n.children = child.box, uint32(len(entries)), depth, children
 	f.grow(children[0], entries[:zeros], depth+1)
 	f.grow(children[1], entries[zeros:], depth+1)
+}
+
+// summariseAll computes the summaries of new trees, on all cores.
+func (c *collection) summariseAll() {
+	for id := range c.last + 1 { // With all pages made, the trees share nothing that changes.
+		for _, column := range c.columns {
+			column.ranges.make(id)
+		}
+		if len(c.records.pages) > 0 {
+			c.oldest.make(id)
+		}
+	}
+	var trees errgroup.Group
+	trees.SetLimit(runtime.GOMAXPROCS(0))
+	for id := nodeID(1); id <= c.last; id++ {
+		if c.node(id).parent == noNode {
+			trees.Go(func() error { c.summariseTree(id); return nil })
+		}
+	}
+	_ = trees.Wait()
+}
+
+func (f *forest) summariseTree(id nodeID) {
+	if f.node(id).isLeaf() {
+		f.summarise(id)
+		return
+	}
+	children := f.node(id).children
+	f.summariseTree(children[0])
+	f.summariseTree(children[1])
 	for _, c := range f.columns {
 		f.rejoin(c, id)
 	}
