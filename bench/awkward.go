@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv/limits"
 )
 
 var cityMiddle = client.Position{Lon: 121.47, Lat: 31.23}
@@ -26,7 +29,6 @@ func (b *bench) runAwkward(ctx context.Context) error {
 		return err
 	}
 	defer server.Kill()
-	server.Client.HTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
 	spot := slices.Clone(b.places[:len(b.places)/10])
 	for i := range spot {
 		spot[i].At = b.places[0].At
@@ -50,7 +52,18 @@ func (b *bench) runAwkward(ctx context.Context) error {
 		{"The nearest 20 of " + whole(float64(len(spot))) + " on one spot", client.Search{In: []string{"spot"}, Centre: &cityMiddle}},
 	} {
 		progress(w.about)
-		ask := func() error { _, err := server.Client.Search(ctx, w.search); return err }
+		body, err := json.Marshal(struct { // once, to leave the cores to the server
+			client.Search
+			*client.Position
+		}{w.search, w.search.Centre})
+		request := limits.Request{Method: http.MethodPost, Path: "/v1/search", Body: string(body)}
+		ask := func() error {
+			status, reply, err := send(ctx, server, request)
+			if err == nil && status != http.StatusOK {
+				err = errors.New(reply)
+			}
+			return err
+		}
 		alone := make(timings, 9)
 		for i := range alone {
 			start := time.Now()

@@ -3,20 +3,25 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/nearbydb/nearby/bench/metro"
 	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv/limits"
 )
 
 // httpCaller asks Nearby one question over HTTP. It writes requests by hand, to leave the cores to the server.
@@ -93,4 +98,26 @@ func (c *httpCaller) search(_ context.Context, centre geo.LonLat) (ids []string,
 		ids = append(ids, hit.ID)
 	}
 	return ids, err
+}
+
+// plainHTTP keeps the connections of a crowd open.
+var plainHTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000, ExpectContinueTimeout: time.Minute}}
+
+// send returns the status of a reply, and the start of its body.
+func send(ctx context.Context, server *peer.Nearby, r limits.Request) (int, string, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, "http://"+server.Addr+r.Path, strings.NewReader(r.Body))
+	if err != nil {
+		return 0, "", err
+	}
+	if len(r.Body) > 1<<20 { // as curl does
+		request.Header.Set("Expect", "100-continue")
+	}
+	response, err := plainHTTP.Do(request)
+	if err != nil {
+		return 0, "", err
+	}
+	defer response.Body.Close()
+	start, startErr := io.ReadAll(io.LimitReader(response.Body, 500))
+	_, err = io.Copy(io.Discard, response.Body)
+	return response.StatusCode, string(start), cmp.Or(startErr, err)
 }

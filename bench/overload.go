@@ -17,7 +17,7 @@ import (
 func (s *stress) overload(ctx context.Context) error {
 	overHTTP := func(method, path, body string) func() (bool, error) {
 		return func() (shed bool, _ error) {
-			status, reply, err := s.send(ctx, limits.Request{Method: method, Path: path, Body: body})
+			status, reply, err := send(ctx, s.server, limits.Request{Method: method, Path: path, Body: body})
 			if shed = status == http.StatusServiceUnavailable; !shed && status >= http.StatusBadRequest {
 				err = fmt.Errorf("%s: %s", path, reply)
 			}
@@ -65,7 +65,7 @@ func (s *stress) overload(ctx context.Context) error {
 		}
 		results.row(o.about, whole(float64(o.clients)), whole(float64(served.Load())), whole(float64(shed.Load())), ordinary.String())
 	}
-	s.http.CloseIdleConnections()
+	plainHTTP.CloseIdleConnections()
 	fmt.Printf("\n%s", results)
 	return nil
 }

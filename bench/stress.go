@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -22,7 +21,6 @@ const memoryCap, stressFileBytes = 1 << 30, 64 << 20
 type stress struct {
 	*bench
 	server *peer.Nearby
-	http   *http.Client
 }
 
 // runStress takes a server to its limits, and past them. It fails if the server's memory ever passes the cap.
@@ -36,7 +34,7 @@ func (b *bench) runStress(ctx context.Context) error {
 		return err
 	}
 	defer os.Unsetenv("GOMEMLIMIT")
-	s := stress{bench: b, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 5000, ExpectContinueTimeout: time.Minute}}}
+	s := stress{bench: b}
 	if s.server, err = peer.StartNearby(b.binary, dir, "--max-import", fmt.Sprint(stressFileBytes)); err != nil {
 		return err
 	}
@@ -52,23 +50,6 @@ func (b *bench) runStress(ctx context.Context) error {
 		return errors.New("the server has passed its cap")
 	}
 	return err
-}
-
-// send returns the status of a reply, and the start of its body.
-func (s *stress) send(ctx context.Context, r limits.Request) (int, string, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, "http://"+s.server.Addr+r.Path, strings.NewReader(r.Body))
-	if err != nil {
-		return 0, "", err
-	}
-	request.Header.Set("Expect", "100-continue")
-	response, err := s.http.Do(request)
-	if err != nil {
-		return 0, "", err
-	}
-	defer response.Body.Close()
-	start, startErr := io.ReadAll(io.LimitReader(response.Body, 500))
-	_, err = io.Copy(io.Discard, response.Body)
-	return response.StatusCode, string(start), cmp.Or(startErr, err)
 }
 
 // tell sends a command on a connection of its own. The reply counts even if the server has cut the command short.
@@ -107,7 +88,7 @@ func (s *stress) tryLimits(ctx context.Context) error {
 		err = cmp.Or(err, try(l.Name, l.Most, func(n int) func() (string, error) {
 			request := l.At(n)
 			return func() (string, error) {
-				if status, refusal, err := s.send(ctx, request); err != nil || status >= http.StatusBadRequest {
+				if status, refusal, err := send(ctx, s.server, request); err != nil || status >= http.StatusBadRequest {
 					return refusal, err
 				}
 				return "", nil

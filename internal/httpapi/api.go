@@ -90,7 +90,7 @@ func New(config Config) *API {
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c, start := newCall(w, r, a.Room), time.Now()
+	c, start := a.newCall(w, r), time.Now()
 	defer c.release()
 	if err := a.serve(c); err != nil {
 		a.fail(c, err)

@@ -30,6 +30,7 @@ type call struct {
 	sight                access.Sight
 	fence                *fence.Fence // that a search names
 	params               params
+	governor             *pace.Governor
 	run                  pace.Run   // of a search
 	asked, answered      pace.Share // for the body, and for the reply
 	operation            string     // for the metrics
@@ -41,10 +42,10 @@ type call struct {
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
-func newCall(w http.ResponseWriter, r *http.Request, room *pace.Room) *call {
+func (a *API) newCall(w http.ResponseWriter, r *http.Request) *call {
 	c, _ := calls.Get().(*call)
 	c.writer, c.request, c.operation, c.status = w, r, "unknown", http.StatusOK
-	c.asked.Room, c.answered.Room = room, room
+	c.governor, c.asked.Room, c.answered.Room = a.Governor, a.Room, a.Room
 	return c
 }
 
@@ -101,12 +102,21 @@ func (c *call) readJSON(parse func(*decoder)) error {
 		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 			return tooLarge()
 		} else if errors.Is(err, pace.ErrNoRoom) {
+			c.asked.Release()
+			_, _ = io.CopyN(io.Discard, &upload{call: c}, maxBodyBytes) // Many clients read no reply until they have sent all.
 			return err
 		}
 		return model.Invalid.Errorf("body", "it was cut short: %v", err)
 	}
 	if body.Len() == 0 && c.id == "" {
 		body.WriteString("{}")
+	}
+	if body.Len() > pace.Small && !c.writes { // A large polygon takes as long as a long search.
+		c.governor.Begin(&c.run, nil, nil)
+		defer c.run.End()
+		if err := c.run.Turn(c.context()); err != nil {
+			return err
+		}
 	}
 	d := decoder{Decoder: jsontext.NewDecoder(&body)}
 	parse(&d)

@@ -17,6 +17,7 @@ import (
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/monitor"
+	"github.com/nearbydb/nearby/internal/pace"
 	"github.com/nearbydb/nearby/internal/search"
 )
 
@@ -120,6 +121,11 @@ func (a *API) paced(kind *monitor.Searches, answer func(*call) (returned int, _ 
 	return func(c *call) error {
 		a.Governor.Begin(&c.run, &c.answered, nil)
 		defer c.run.End()
+		if len(c.params.text("within")) > pace.Small {
+			if err := c.run.Turn(c.context()); err != nil {
+				return err
+			}
+		}
 		returned, err := answer(c)
 		if done := (monitor.Search{Took: c.run.End(), Examined: c.run.Examined, Returned: returned, Err: err}); c.request.Header.Get("Nearby-Purpose") == "map" {
 			a.Monitor.Maps.Add(done)

@@ -17,8 +17,8 @@ import (
 const DefaultDeadline = 10 * time.Second
 
 const (
-	// stintsPerTurn is about a millisecond of work. The first turn needs no lane.
-	stintsPerTurn = 8
+	// turnTime is how long a search runs before it lets the next have its lane. The first turn needs no lane.
+	turnTime = time.Millisecond
 	// queuePerLane is how many long searches may share a lane.
 	queuePerLane = 64
 	// trustTime is how long a search runs before it asks whether its client is still there.
@@ -52,29 +52,35 @@ type Run struct {
 	result          *Share
 	client          Client
 	start           time.Time
-	stints          int
+	turnEnd         time.Duration // since the start
 	queued, hasLane bool
 }
 
 // Begin starts r, and returns the meter for its selection. Its result is charged to the share. The client may be nil.
 func (g *Governor) Begin(r *Run, result *Share, client Client) *query.Meter {
-	*r = Run{Meter: query.Meter{Pacer: r}, Governor: g, result: result, client: client, start: time.Now()}
+	*r = Run{Meter: query.Meter{Pacer: r}, Governor: g, result: result, client: client, start: time.Now(), turnEnd: turnTime}
 	return &r.Meter
 }
 
 // Pace implements query.Pacer.
 func (r *Run) Pace(ctx context.Context) error {
-	r.stints++
 	switch took := time.Since(r.start); {
 	case took > r.deadline:
 		return model.Unavailable.Errorf("", "the search was stopped at the limit of %s: narrow it, or raise --search-timeout", model.FormatDuration(r.deadline))
-	case r.stints%stintsPerTurn != 0:
+	case took < r.turnEnd:
 		return nil
 	case took > trustTime && r.client != nil && r.client.Left():
 		return errLeft
-	case cap(r.lanes) == 0:
+	}
+	return r.Turn(ctx)
+}
+
+// Turn waits for a lane. A caller that knows that much work lies ahead need not leave that to Pace.
+func (r *Run) Turn(ctx context.Context) error {
+	defer func() { r.turnEnd = time.Since(r.start) + turnTime }()
+	if cap(r.lanes) == 0 {
 		return nil
-	case !r.queued:
+	} else if !r.queued {
 		if r.queued = true; int(r.long.Add(1)) > queuePerLane*cap(r.lanes) {
 			return errBusy
 		}

@@ -9,11 +9,9 @@ import (
 	"time"
 )
 
-func turn(ctx context.Context, r *Run) (err error) {
-	for i := 0; i < stintsPerTurn && err == nil; i++ {
-		err = r.Pause(ctx)
-	}
-	return err
+func turn(ctx context.Context, r *Run) error {
+	time.Sleep(turnTime)
+	return r.Pause(ctx)
 }
 
 func TestLongSearchesTakeTurnsAndTooManyAreRefused(t *testing.T) {
@@ -22,7 +20,7 @@ func TestLongSearchesTakeTurnsAndTooManyAreRefused(t *testing.T) {
 		for i := range runs {
 			g.Begin(&runs[i], nil, nil)
 			go func() { ended <- turn(t.Context(), &runs[i]) }()
-			synctest.Wait()
+			time.Sleep(2 * turnTime)
 		}
 		if first, last := <-ended, <-ended; first != nil || !errors.Is(last, errBusy) || len(ended) > 0 {
 			t.Fatalf("the first got %v, the last %v, and %d others ran", first, last, len(ended))

@@ -8,12 +8,12 @@ import (
 	"github.com/nearbydb/nearby/internal/query"
 )
 
-// nearestBudget is the work after which a nearestWalk gives up.
-const nearestBudget = 8 * readStint
+// A nearestWalk gives up after so much work, or with so many candidates that its estimates cannot tell apart.
+const nearestBudget, mostTies = 8 * readStint, 256
 
 // nearestWalk is the fast path for the commonest search: the first page, nearest first. It goes depth first
 // into the nearer child, and shrinks its reach as candidates arrive. It deals only in slots and floats, and
-// so cannot pause. What takes long, such as thousands of ties on one spot, it leaves to orderedWalk.
+// so cannot pause. What takes long, such as a crowd on one spot or a city seen from afar, it leaves to orderedWalk.
 type nearestWalk struct {
 	*sieve
 	limit    int
@@ -112,7 +112,9 @@ func (w *nearestWalk) shrink() {
 	farthest := w.Centre.AtMost(geo.Hav(w.found.ceiling(w.limit)) * (1 + geo.FlatError))
 	w.bound = min(w.bound, w.Centre.Reach(farthest)*(1+geo.FlatError))
 	w.found.dropAbove(float64(w.bound))
-	w.shrinkAt = max(w.limit, len(w.found.list)*5/4)
+	if w.shrinkAt = max(w.limit, len(w.found.list)*5/4); len(w.found.list)-w.limit > w.limit+mostTies {
+		w.work += nearestBudget
+	}
 }
 
 // appendHits measures the candidates exactly, and appends the first ones.
