@@ -82,6 +82,42 @@ linters:
             - github.com/nearbydb/nearby/internal/query
             - github.com/nearbydb/nearby/internal/store
           deny: [{ pkg: github.com/nearbydb/nearby, desc: catalog imports no other feature }]
+        plumbing:
+          list-mode: lax
+          files: ["**/internal/{chore,geofile,pace}/*.go", "**/internal/respapi/resp/*.go", "!$test"]
+          allow: [github.com/nearbydb/nearby/internal/geo$, github.com/nearbydb/nearby/internal/model, github.com/nearbydb/nearby/internal/query]
+          deny: [{ pkg: github.com/nearbydb/nearby, desc: plumbing knows no storage and no feature }]
+        features:
+          list-mode: lax
+          files: ["**/internal/{access,demo,directory,dispatch,events,fence,importer,keyspace,monitor,search,source,tracking}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/client, desc: a feature knows no front door }
+            - { pkg: github.com/nearbydb/nearby/internal/console, desc: a feature knows no front door }
+            - { pkg: github.com/nearbydb/nearby/internal/httpapi, desc: a feature knows no front door }
+            - { pkg: github.com/nearbydb/nearby/internal/respapi, desc: a feature knows no front door }
+            - { pkg: github.com/nearbydb/nearby/internal/server, desc: a feature knows no front door }
+            - { pkg: github.com/nearbydb/nearby/internal/monitor, desc: the monitor watches features that do not know of it }
+            - { pkg: github.com/nearbydb/nearby/internal/index/, desc: a feature works on any index }
+            - { pkg: github.com/nearbydb/nearby/internal/redisclient, desc: a feature works on any index }
+        doors:
+          list-mode: lax
+          files: ["**/internal/{console,httpapi,respapi}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/internal/console, desc: only the server joins the doors }
+            - { pkg: github.com/nearbydb/nearby/internal/httpapi, desc: only the server joins the doors }
+            - { pkg: github.com/nearbydb/nearby/internal/respapi$, desc: only the server joins the doors }
+            - { pkg: github.com/nearbydb/nearby/internal/server, desc: only the server joins the doors }
+            - { pkg: github.com/nearbydb/nearby/internal/index/, desc: a door reaches storage through a feature }
+            - { pkg: github.com/nearbydb/nearby/internal/redisclient, desc: a door reaches storage through a feature }
+            - { pkg: github.com/nearbydb/nearby/internal/store, desc: a door reaches storage through a feature }
+        product:
+          list-mode: lax
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/{peer,testenv}/**", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/bench, desc: that is for tests and the benchmark }
+            - { pkg: github.com/nearbydb/nearby/internal/index/indextest, desc: that is for tests and the benchmark }
+            - { pkg: github.com/nearbydb/nearby/internal/peer, desc: that is for tests and the benchmark }
+            - { pkg: github.com/nearbydb/nearby/internal/testenv, desc: that is for tests and the benchmark }
         client:
           files: ["**/client/*.go", "!$test"]
           allow: [$gostd]

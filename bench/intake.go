@@ -91,7 +91,7 @@ func (b *bench) timeSource(ctx context.Context, results *comparison, name string
 		return err
 	}
 	defer nearby.Kill()
-	snapshot, delays := time.Since(start), make([]time.Duration, 500)
+	snapshot, delays := time.Since(start), make(timings, 500)
 	for i := range delays {
 		if _, err := db.ExecContext(ctx, fmt.Sprintf("UPDATE places SET rating = %d WHERE id = '%s'", 10+i, metro.ID(i))); err != nil {
 			return err
@@ -105,6 +105,6 @@ func (b *bench) timeSource(ctx context.Context, results *comparison, name string
 	}
 	slices.Sort(delays)
 	longest := delays[len(delays)-1]
-	results.row(name, short(snapshot.Seconds()), short(delays[len(delays)/2].Seconds()*1000)+", "+short(longest.Seconds()*1000), "1,000"+missedIf(longest > time.Second))
+	results.row(name, short(snapshot.Seconds()), short(delays.at(50).Seconds()*1000)+", "+short(longest.Seconds()*1000), "1,000"+missedIf(longest > time.Second))
 	return nil
 }

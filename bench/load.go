@@ -126,12 +126,12 @@ func (b *bench) load(ctx context.Context, c contender, run int) (figures, error)
 	elapsed := time.Since(start)
 	after, err := c.spent()
 
-	all, total := slices.Sorted(slices.Values(slices.Concat(times[:]...))), 0.0
+	all, total := timings(slices.Sorted(slices.Values(slices.Concat(times[:]...)))), 0.0
 	for _, n := range requests {
 		total += float64(n)
 	}
 	each := func(i int) float64 { return float64((after[i] - before[i]).Microseconds()) / total }
-	return figures{each(0), each(1), each(2), total / elapsed.Seconds(), all[len(all)/2], all[len(all)*99/100]}, err
+	return figures{each(0), each(1), each(2), total / elapsed.Seconds(), all.at(50), all.at(99)}, err
 }
 
 // check holds a sample of each contender's answers against brute force.

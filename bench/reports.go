@@ -86,8 +86,8 @@ func (t *trackingRun) cpuOfARound(ctx context.Context, collection string) (float
 
 // held is what a long run of reports and searches has shown.
 type held struct {
-	reports, events float64         // a second
-	lags, searches  []time.Duration // sorted
+	reports, events float64 // a second
+	lags, searches  timings
 	resident        [3]int
 }
 

@@ -60,9 +60,9 @@ func (s *stress) tell(args []string) (string, error) {
 	}
 	defer wire.Close()
 	wire.Queue(args...)
-	go wire.Flush() //nolint:errcheck // Receive reports a broken connection.
+	go wire.Flush() // Receive reports a broken connection.
 	if err := wire.Skip(1); err != nil {
-		return err.Error(), nil //nolint:nilerr // The refusal is the result.
+		return err.Error(), nil // The refusal is the result.
 	}
 	return "", nil
 }

@@ -21,7 +21,7 @@ const (
 	// The two collections are alike, but that fences watch only the first.
 	fenced, unfenced = "places", "unfenced"
 
-	lagTarget, searchTarget, fenceTarget = 2 * time.Second, 10 * time.Millisecond, 0.5
+	lagTarget, fenceTarget = 2 * time.Second, 0.5
 )
 
 // trackingRun measures one back end under a fleet's reports.
@@ -102,10 +102,10 @@ func (t *trackingRun) measure(ctx context.Context, name string, results *compari
 		return err
 	}
 	embedded, added := t.others == nil, cpu[fenced]/cpu[unfenced]-1
-	lag, search := slices.Max(h.lags), h.searches[len(h.searches)*99/100]
+	lag, search := slices.Max(h.lags), h.searches.at(99)
 	results.row(name, whole(h.reports), whole(h.events),
-		fmt.Sprint(short(h.lags[len(h.lags)/2].Seconds()), ", ", short(lag.Seconds()), missedIf(embedded && lag > lagTarget)),
-		fmt.Sprint(short(h.searches[len(h.searches)/2].Seconds()*1000), ", ", short(search.Seconds()*1000), missedIf(embedded && search > searchTarget)),
+		fmt.Sprint(short(h.lags.at(50).Seconds()), ", ", short(lag.Seconds()), missedIf(embedded && lag > lagTarget)),
+		h.searches.String()+missedIf(embedded && search > ordinaryLimit),
 		fmt.Sprintf("%d, %d, %d", h.resident[0]>>20, h.resident[1]>>20, h.resident[2]>>20),
 		short(cpu[unfenced]), short(cpu[fenced]), fmt.Sprintf("**%.0f%%**%s", 100*added, missedIf(embedded && added > fenceTarget)))
 	return t.nearby.Stop()

@@ -70,7 +70,7 @@ func (tr *traffic) killNodes() {
 
 // newDisk returns a folder that other users can reach. On a full day, it is a small disk of its own.
 func newDisk(t *testing.T) string {
-	dir, err := os.MkdirTemp("", "nearby-disk-")
+	dir, err := os.MkdirTemp("", "nearby-disk-") //nolint:usetesting // Only its owner can enter a test's own folder.
 	check(t, errors.Join(err, os.Chmod(dir, 0o755)))
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	if *fullDay {

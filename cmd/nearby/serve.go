@@ -11,18 +11,17 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/console"
+	"github.com/nearbydb/nearby/internal/demo"
+	"github.com/nearbydb/nearby/internal/events"
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/geofile"
 	"github.com/nearbydb/nearby/internal/importer"
 	"github.com/nearbydb/nearby/internal/monitor"
-	"github.com/nearbydb/nearby/internal/source"
-
-	"github.com/nearbydb/nearby/internal/access"
-	"github.com/nearbydb/nearby/internal/demo"
-	"github.com/nearbydb/nearby/internal/events"
 	"github.com/nearbydb/nearby/internal/redisclient"
 	"github.com/nearbydb/nearby/internal/server"
+	"github.com/nearbydb/nearby/internal/source"
 )
 
 type serveCommand struct {

@@ -2,9 +2,10 @@ package dispatch
 
 import (
 	"cmp"
-	"github.com/go-json-experiment/json/jsontext"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/nearbydb/nearby/internal/dispatch/matching"
 	"github.com/nearbydb/nearby/internal/geo"

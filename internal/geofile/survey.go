@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/nearbydb/nearby/internal/geo"
-
 	"github.com/nearbydb/nearby/internal/model"
 )
 

@@ -11,18 +11,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nearbydb/nearby/internal/dispatch"
-	"github.com/nearbydb/nearby/internal/monitor"
-	"github.com/nearbydb/nearby/internal/pace"
-	"github.com/nearbydb/nearby/internal/source"
-
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/cache"
 	"github.com/nearbydb/nearby/internal/catalog"
 	"github.com/nearbydb/nearby/internal/directory"
+	"github.com/nearbydb/nearby/internal/dispatch"
 	"github.com/nearbydb/nearby/internal/events"
 	"github.com/nearbydb/nearby/internal/fence"
+	"github.com/nearbydb/nearby/internal/monitor"
+	"github.com/nearbydb/nearby/internal/pace"
 	"github.com/nearbydb/nearby/internal/search"
+	"github.com/nearbydb/nearby/internal/source"
 	"github.com/nearbydb/nearby/internal/tracking"
 )
 

@@ -24,7 +24,7 @@ func (u *upload) Read(p []byte) (int, error) {
 	control := http.NewResponseController(u.writer)
 	_ = control.SetReadDeadline(time.Now().Add(stallTime)) // The read reports a closed connection.
 	n, err := u.request.Body.Read(p)
-	if err == io.EOF { //nolint:errorlint // A reader never wraps it.
+	if err == io.EOF {
 		_ = control.SetReadDeadline(time.Time{})
 	}
 	if u.size += n; u.kept {

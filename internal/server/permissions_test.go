@@ -9,10 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nearbydb/nearby/client"
-
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/peer"
 )
 

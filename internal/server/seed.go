@@ -3,13 +3,13 @@ package server
 import (
 	"context"
 	"fmt"
-	"github.com/nearbydb/nearby/internal/importer"
-	"github.com/nearbydb/nearby/internal/model"
 	"os"
 	"time"
 
 	"github.com/nearbydb/nearby/internal/demo"
 	"github.com/nearbydb/nearby/internal/geofile"
+	"github.com/nearbydb/nearby/internal/importer"
+	"github.com/nearbydb/nearby/internal/model"
 )
 
 // seed imports the demo and the files that the server was started with.

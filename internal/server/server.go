@@ -13,20 +13,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nearbydb/nearby/internal/demo"
-	"github.com/nearbydb/nearby/internal/dispatch"
-	"github.com/nearbydb/nearby/internal/importer"
-	"github.com/nearbydb/nearby/internal/monitor"
-	"github.com/nearbydb/nearby/internal/source"
-
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
+	"github.com/nearbydb/nearby/internal/demo"
 	"github.com/nearbydb/nearby/internal/directory"
+	"github.com/nearbydb/nearby/internal/dispatch"
 	"github.com/nearbydb/nearby/internal/events"
 	"github.com/nearbydb/nearby/internal/fence"
 	"github.com/nearbydb/nearby/internal/geofile"
+	"github.com/nearbydb/nearby/internal/importer"
 	"github.com/nearbydb/nearby/internal/model"
+	"github.com/nearbydb/nearby/internal/monitor"
 	"github.com/nearbydb/nearby/internal/respapi"
+	"github.com/nearbydb/nearby/internal/source"
 	"github.com/nearbydb/nearby/internal/tracking"
 )
 

@@ -137,11 +137,12 @@ func (r *binlogReader) tellKeys(e *replication.RowsEvent) error {
 		}
 		k := make(key, 0, len(r.readers))
 		for n, place := range r.table.key {
-			if values[place] != nil {
+			switch skipped := slices.Contains(e.SkippedColumns[i], place); {
+			case values[place] != nil:
 				k = append(k, r.readers[n](values[place]))
-			} else if i%2 == 1 && slices.Contains(e.SkippedColumns[i], place) && e.Type() == replication.EnumRowsEventTypeUpdate && len(before) == cap(k) { // A minimal image has only what changed.
-				k = append(k, before[n])
-			} else if slices.Contains(e.SkippedColumns[i], place) {
+			case skipped && i%2 == 1 && e.Type() == replication.EnumRowsEventTypeUpdate && len(before) == cap(k):
+				k = append(k, before[n]) // A minimal image has only what changed.
+			case skipped:
 				return stale("the binlog lacks the id of a row, since its writer's binlog_row_image is not FULL")
 			}
 		}
