@@ -25,7 +25,7 @@ type bench struct {
 	Seed     uint64        `default:"1" help:"The seed of the city and of the requests."`
 	Places   int           `default:"1000000" help:"The number of places."`
 	Runs     int           `default:"3" help:"The runs of each workload, of which the median counts."`
-	Duration time.Duration `default:"3s" help:"The length of one run."`
+	Duration time.Duration `default:"2s" help:"The length of one run."`
 	Hold     time.Duration `default:"1m" help:"How long the fleet's reports are kept up."`
 	Redis    string        `default:"redis-server" help:"The peer for Redis's protocol. It may be valkey-server."`
 	Trips    string        `default:"../shared/data/trips/nyc_taxi_2015-01-10_one_hour.csv.gz" help:"The New York taxi trips."`

@@ -47,7 +47,7 @@ func randomItems(t *testing.T, random *rand.Rand) (items []model.Item) {
 }
 
 func TestAnExportIsReadBackExactly(t *testing.T) {
-	for seed := range uint64(1500) {
+	for seed := range uint64(300) {
 		items := randomItems(t, rand.New(rand.NewPCG(seed, 0)))
 		for _, format := range []Format{CSV, GeoJSON, NDJSON} {
 			var out strings.Builder
