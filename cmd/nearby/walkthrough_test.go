@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -22,12 +23,25 @@ var step = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:```text\n(.*?)```)?")
 
 func TestTheWalkThroughOfTheDirectory(t *testing.T) {
 	t.Parallel()
-	walkThrough(t, "clinic-directory.md")
+	walkThrough(t, "clinic-directory.md", nil)
 }
 
 func TestTheWalkThroughOfDelivery(t *testing.T) {
 	t.Parallel()
-	walkThrough(t, "delivery.md")
+	walkThrough(t, "delivery.md", nil)
+}
+
+func TestThePageOnMovingFromRedis(t *testing.T) {
+	t.Parallel()
+	_, err := exec.LookPath("redis-cli")
+	testenv.Need(t, err)
+	old, shops := servers.Redis.Own(t), []string{"GEOADD", "shops"}
+	for i := range 500 {
+		id := fmt.Sprintf([]string{"%d", "%04d", `"%d", 分店`}[i%3], i)
+		shops = append(shops, fmt.Sprint(121.47+float64(i)*3.7e-5), fmt.Sprint(31.23+float64(i)*4.1e-5), id)
+	}
+	check(t, old.Tell(shops...))
+	walkThrough(t, "from-redis.md", []string{"-p 6379", "-u redis://" + old.Addr})
 }
 
 func TestThePageOnTracking(t *testing.T) {
@@ -38,7 +52,7 @@ func TestThePageOnTracking(t *testing.T) {
 	defer analyst.Close(t.Context())
 	_, err = analyst.Exec(t.Context(), "CREATE EXTENSION postgis")
 	testenv.Need(t, err)
-	server, page := walkThrough(t, "tracking.md", "--db", db)
+	server, page := walkThrough(t, "tracking.md", nil, "--db", db)
 
 	check(t, server.Client.DeleteWebhook(t.Context(), "ops")) // Its receiver is the reader's to start.
 	_, err = server.Client.Report(t.Context(), "riders", client.Report{ID: "r1", Position: client.Position{Lon: 121.47, Lat: 31.24}})
@@ -52,8 +66,8 @@ func TestThePageOnTracking(t *testing.T) {
 	}
 }
 
-// walkThrough runs the commands of a page, of which the first starts the server.
-func walkThrough(t *testing.T, name string, flags ...string) (_ *peer.Nearby, page string) {
+// walkThrough runs the commands of a page, of which the first starts the server. The swaps are pairs of old and new text.
+func walkThrough(t *testing.T, name string, swaps []string, flags ...string) (_ *peer.Nearby, page string) {
 	for _, program := range []string{"bash", "curl", "openssl"} {
 		_, err := exec.LookPath(program)
 		testenv.Need(t, err)
@@ -68,11 +82,13 @@ func walkThrough(t *testing.T, name string, flags ...string) (_ *peer.Nearby, pa
 
 	const mark = "end of the step\n"
 	var script strings.Builder
+	swap := strings.NewReplacer(append(swaps, "localhost:7380", server.Addr, "-p 7379", "-u redis://"+server.RESPAddr)...)
 	for _, s := range steps[1:] {
-		script.WriteString(strings.ReplaceAll(s[1], "localhost:7380", server.Addr) + "echo " + mark)
+		script.WriteString(swap.Replace(s[1]) + "echo " + mark)
 	}
 	shell := exec.CommandContext(t.Context(), "bash", "-ec", script.String())
-	shell.Env = append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "no_proxy=*")
+	shell.Env = append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "no_proxy=*", "NEARBY_URL=http://"+server.Addr)
+	shell.Dir = t.TempDir()
 	output, err := shell.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, output)
