@@ -37,6 +37,9 @@ func All(fileBytes int) []Limit {
 		{"fields", 256, "256", func(n int) Request { return Request{"PUT", item, `{"fields":{` + Numbered(`"%d":1`, n) + `}}`} }},
 		{"an item", 256 << 10, "256 KB", func(n int) Request { return Request{"PUT", item, `{"data":"` + x(n-3) + `"}`} }},
 		{"a batch", 10_000, "10000", func(n int) Request { return Request{"POST", items, `{"items":[` + Numbered(`{"id":"%d"}`, n) + `]}`} }},
+		{"a batch of positions", 10_000, "10000", func(n int) Request {
+			return Request{"POST", "/v1/collections/live/positions", `{"positions":[` + Numbered(`{"id":"%d","lon":0,"lat":0}`, n) + `]}`}
+		}},
 		{"a body", 32 << 20, "32 MB", func(n int) Request { return Request{"POST", items, `{"items":[]}` + strings.Repeat(" ", n-12)} }},
 		{"a file", fileBytes, "", func(n int) Request {
 			const head, rowBytes = "lon,lat,name\n", 1000
