@@ -19,7 +19,7 @@ test:
 	go test ./...
 
 race:
-	go test -race -short $(CONCURRENT)
+	CGO_ENABLED=1 go test -race -short $(CONCURRENT)
 
 bench:
 	go run ./bench

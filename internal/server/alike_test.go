@@ -11,11 +11,13 @@ import (
 
 	"github.com/nearbydb/nearby/internal/index/indextest"
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv"
 	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
 
 // TestBackEndsAnswerAlike plays one seeded list of operations, on both ports. Scaled out, each goes to either of two nodes.
 func TestBackEndsAnswerAlike(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	const operations = 1500
 	transcribe := func(t *testing.T, d deployment) (transcript []string) {

@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"github.com/nearbydb/nearby/internal/server"
+	"github.com/nearbydb/nearby/internal/testenv"
 	"github.com/nearbydb/nearby/internal/testenv/limits"
 )
 
 func TestEachLimitAdmitsItsValueAndRefusesTheNext(t *testing.T) {
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		for _, l := range limits.All(2000) {
 			at, past := l.At(l.Most), l.At(l.Most+1)

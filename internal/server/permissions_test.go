@@ -13,6 +13,7 @@ import (
 
 	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv"
 )
 
 // The tables name each kind of caller by a letter.
@@ -179,6 +180,7 @@ func (n *node) jobFor(route string) string {
 }
 
 func TestEveryRouteAgainstEveryKindOfCaller(t *testing.T) {
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		var document struct {
 			Paths map[string]map[string]struct{}

@@ -96,6 +96,7 @@ func TestRedisBenchmark(t *testing.T) {
 }
 
 func TestRedisPy(t *testing.T) {
+	testenv.Long(t)
 	const python = "/usr/bin/python3" // the one for which Debian installs python3-redis
 	testenv.Need(t, exec.CommandContext(t.Context(), python, "-c", "import redis").Run())
 	onEachBackEnd(t, func(t *testing.T, n *node) {

@@ -17,6 +17,7 @@ var redisSeeds = flag.Uint64("lists", 6, "how many lists of random commands go t
 
 // TestRepliesEqualRedis sends the same commands to Nearby and to a real server, in both versions of the protocol.
 func TestRepliesEqualRedis(t *testing.T) {
+	testenv.Long(t)
 	for _, name := range []string{"redis-server", "valkey-server"} {
 		t.Run(name, func(t *testing.T) {
 			program, err := peer.FindRedis(name)

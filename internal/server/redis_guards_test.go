@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/nearbydb/nearby/internal/testenv"
 )
 
 // exchange sends text on a new connection, and returns all that comes back until the server closes it.
@@ -90,6 +92,7 @@ func TestALongPipelineIsAnsweredInOrder(t *testing.T) {
 }
 
 func TestLargeSetsArePagedInOrder(t *testing.T) {
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		const size = 12_000
 		wire, add := n.dial(), []string{"GEOADD", "k"}

@@ -92,9 +92,7 @@ func plainEvents(reports []client.Report, fences []plainFence) (events map[strin
 }
 
 func TestADayOfBusesGivesTheEventsOfAPlainReference(t *testing.T) {
-	if testing.Short() {
-		t.Skip("skipped: it replays a real file")
-	}
+	testenv.Long(t)
 	random := rand.New(rand.NewPCG(1, 0))
 	reports := readBusDay(t, random)
 	fences := fencesAlong(reports, random)

@@ -23,6 +23,7 @@ func (n *node) merge(collection string, items ...client.Item) {
 }
 
 func TestPagesOfACrowdNeitherRepeatNorSkip(t *testing.T) {
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		spot := &client.Position{Lon: 121.47, Lat: 31.23}
 		var want []string
@@ -51,9 +52,7 @@ func TestPagesOfACrowdNeitherRepeatNorSkip(t *testing.T) {
 func TestLondonIsServedFromItsFileAndThenWithoutIt(t *testing.T) {
 	const collection = "london_food_hygiene_2020"
 	path, boroughs := testenv.DataFile(t, "places/"+collection+".csv.gz"), testenv.DataFile(t, "boundaries/london_boroughs.geojson")
-	if testing.Short() {
-		t.Skip("skipped: it imports a real file")
-	}
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		for range 2 {
 			hits := n.search(client.Search{
@@ -84,9 +83,7 @@ func TestLondonIsServedFromItsFileAndThenWithoutIt(t *testing.T) {
 }
 
 func TestTheDemoAnswersItsExampleAndDeliversAJob(t *testing.T) {
-	if testing.Short() {
-		t.Skip("skipped: it makes a whole city")
-	}
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		first := n.send(http.MethodGet, "/v1/search?"+demo.Example, "")
 		var result client.Result

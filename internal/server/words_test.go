@@ -36,9 +36,7 @@ func readGzippedCSV(t *testing.T, path string) [][]string {
 
 func TestTheDentistsNearestToTaipeiMainStation(t *testing.T) {
 	path, station := testenv.DataFile(t, "places/taiwan_nhi_clinics.csv.gz"), geo.LonLat{Lon: 121.517, Lat: 25.0478}
-	if testing.Short() {
-		t.Skip("skipped: it imports a real file")
-	}
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		rows := readGzippedCSV(t, path)
 		distance := func(row []string) geo.Meters {

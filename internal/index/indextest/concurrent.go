@@ -12,6 +12,7 @@ import (
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
+	"github.com/nearbydb/nearby/internal/testenv"
 )
 
 // testAmidWrites searches while a writer adds, moves and deletes items among ones that stay still.
@@ -45,7 +46,7 @@ func testAmidWrites(m *mirror, seed uint64) {
 		}
 	})
 
-	for range 120 {
+	for range testenv.Rounds(120) {
 		s, about := w.Search()
 		hits, err := m.index.Search(ctx, m.collection, s, nil)
 		m.check(err)
@@ -104,7 +105,7 @@ func testRidersAmidMoves(m *mirror) {
 	})
 	s := &query.Search{Order: query.ByDistance(), Limit: 2 * riders}
 	s.Centre = &query.Centre{Ruler: geo.NewRuler(middle.Point(), geo.Sphere), Radius: 20_000}
-	for range 30 {
+	for range testenv.Rounds(30) {
 		hits, err := m.index.Search(ctx, m.collection, s, nil)
 		m.check(err)
 		checkSound(m, s, "all riders", hits)

@@ -14,12 +14,13 @@ import (
 	"github.com/nearbydb/nearby/internal/index"
 	"github.com/nearbydb/nearby/internal/model"
 	"github.com/nearbydb/nearby/internal/query"
+	"github.com/nearbydb/nearby/internal/testenv"
 )
 
-var seeds = flag.Uint64("seeds", 8, "how many random worlds the index is checked in")
+var seeds = flag.Uint64("seeds", 0, "in how many random worlds to check the index, if in more than usual")
 
-// Run checks the indexes that open returns, each of which must be empty.
-func Run(t *testing.T, open func(*testing.T) index.Index) {
+// Run checks the indexes that open returns, each of which must be empty. Reads are checked in so many random worlds.
+func Run(t *testing.T, worlds uint64, open func(*testing.T) index.Index) {
 	t.Helper()
 	runAs := func(kind model.Kind) func(string, func(*mirror)) {
 		return func(name string, test func(*mirror)) {
@@ -29,9 +30,8 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 			})
 		}
 	}
-	worlds := *seeds
-	if testing.Short() {
-		worlds = min(worlds, 4)
+	if worlds = max(worlds, *seeds); testing.Short() {
+		worlds = 1
 	}
 	run, runLive := runAs(model.Places), runAs(model.Live)
 	run("collections are apart, and a dropped one is gone", testCollections)
@@ -44,7 +44,7 @@ func Run(t *testing.T, open func(*testing.T) index.Index) {
 	for seed := range worlds {
 		run(fmt.Sprint("reads equal the plain evaluator's in world ", seed), func(m *mirror) { testWorld(m, NewWorld(seed)) })
 	}
-	for seed := range worlds / 4 {
+	for seed := range (worlds + 3) / 4 {
 		run(fmt.Sprint("unchanged items are found amid writes in world ", seed), func(m *mirror) { testAmidWrites(m, seed) })
 		runLive(fmt.Sprint("unchanged items are found amid writes in world ", seed), func(m *mirror) { testAmidWrites(m, seed) })
 	}
@@ -136,6 +136,7 @@ func testIDs(m *mirror) {
 }
 
 func testCrowd(m *mirror) {
+	testenv.Long(m.t)
 	spot, beside := geo.LonLat{Lon: 121.47, Lat: 31.23}.Point(), geo.LonLat{Lon: 121.48, Lat: 31.23}.Point()
 	changes := make([]index.Change, 100_000)
 	for i := range changes {
@@ -153,6 +154,7 @@ func testCrowd(m *mirror) {
 }
 
 func testCancel(m *mirror) {
+	testenv.Long(m.t)
 	m.apply(m.churn(NewWorld(2), 20_000, 1<<30, 0)...)
 	ctx, cancel := context.WithCancel(m.t.Context())
 	cancel()

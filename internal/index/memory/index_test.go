@@ -8,5 +8,5 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	indextest.Run(t, func(*testing.T) index.Index { return New() })
+	indextest.Run(t, 8, func(*testing.T) index.Index { return New() })
 }

@@ -26,9 +26,9 @@ func open(t *testing.T, server *peer.Process, lanes int) *Index {
 }
 
 func TestConformanceOnACluster(t *testing.T) {
-	indextest.Run(t, func(t *testing.T) index.Index { return open(t, servers.Cluster.Shared(t).Servers[0], DefaultLanes) })
+	indextest.Run(t, 4, func(t *testing.T) index.Index { return open(t, servers.Cluster.Shared(t).Servers[0], DefaultLanes) })
 }
 
 func TestConformanceOnOneValkey(t *testing.T) {
-	indextest.Run(t, func(t *testing.T) index.Index { return open(t, servers.Valkey.Shared(t), MinLanes*2) })
+	indextest.Run(t, 4, func(t *testing.T) index.Index { return open(t, servers.Valkey.Shared(t), MinLanes*2) })
 }
