@@ -61,7 +61,7 @@ linters:
           deny: [{ pkg: github.com/nearbydb/nearby, desc: text stands on model alone }]
         storage:
           list-mode: lax
-          files: ["**/internal/index/**", "**/internal/store/**", "**/internal/cache/**", "**/internal/redisclient/**", "!$test"]
+          files: ["**/internal/index/**", "**/internal/store/**", "**/internal/cache/**", "**/internal/redisclient/**", "!**/indextest/**", "!$test"]
           allow:
             - github.com/nearbydb/nearby/internal/geo$
             - github.com/nearbydb/nearby/internal/index
@@ -112,7 +112,7 @@ linters:
             - { pkg: github.com/nearbydb/nearby/internal/store, desc: a door reaches storage through a feature }
         product:
           list-mode: lax
-          files: ["**/cmd/**", "**/internal/**", "!**/internal/{peer,testenv}/**", "!$test"]
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/{peer,testenv,index/indextest}/**", "!$test"]
           deny:
             - { pkg: github.com/nearbydb/nearby/bench, desc: that is for tests and the benchmark }
             - { pkg: github.com/nearbydb/nearby/internal/index/indextest, desc: that is for tests and the benchmark }
