@@ -7,6 +7,7 @@ import (
 
 	"github.com/nearbydb/nearby/client"
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv"
 )
 
 // expectCached checks that Redis, if there is one, holds keys of a pattern, and that those expire.
@@ -25,6 +26,7 @@ func (n *node) expectCached(pattern string) {
 }
 
 func TestFollowsOfAnyLengthArePagedNewestFirst(t *testing.T) {
+	testenv.Long(t)
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		var items []client.Item
 		for i := range 115 {

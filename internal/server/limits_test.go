@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nearbydb/nearby/internal/peer"
 	"github.com/nearbydb/nearby/internal/server"
 	"github.com/nearbydb/nearby/internal/testenv"
 	"github.com/nearbydb/nearby/internal/testenv/limits"
@@ -35,14 +36,21 @@ func TestAFullRoomShedsLargeRequestsUntilItIsFree(t *testing.T) {
 			return fmt.Sprint(n.send("PUT", "/v1/collections/c/items/large", large).status, n.send("GET", "/v1/search?in=c&include=data", "").status,
 				n.send("PUT", "/v1/collections/c/items/large/reviews/u", `{"stars":1}`).status/100, n.send("GET", "/v1/search?in=c", "").status)
 		}
-		stalled := n.dial()
-		_, err := stalled.Write([]byte("*2\r\n$4\r\nECHO\r\n$900000\r\n" + large))
-		n.check(err)
-		eventually(t, "only large requests are refused", func() bool { return statuses() == "503 503 2 200" })
+		var stalled []*peer.Wire
+		eventually(t, "only large requests are refused", func() bool {
+			if statuses() == "503 503 2 200" {
+				return true
+			}
+			stalled = append(stalled, n.dial()) // An earlier one may have been shed itself, for the requests above.
+			_, _ = stalled[len(stalled)-1].Write([]byte("*2\r\n$4\r\nECHO\r\n$900000\r\n" + large))
+			return false
+		})
 		if reply := n.do(n.dial(), "ECHO", large); !strings.HasPrefix(reply.Text, "TRYAGAIN the server is busy") {
 			t.Errorf("got %.100s", reply)
 		}
-		n.check(stalled.Close())
+		for _, wire := range stalled {
+			n.check(wire.Close())
+		}
 		eventually(t, "all are served", func() bool { return statuses() == "200 200 2 200" })
 	}, func(c *server.Config) { c.Room = 1 })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nearbydb/nearby/client"
+	"github.com/nearbydb/nearby/internal/testenv"
 )
 
 var levels = []string{"chains", "clinics", "doctors"}
@@ -34,7 +35,7 @@ func TestTotalsEqualARecount(t *testing.T) {
 				nodes[0].check(err)
 			}
 			seed, counted := rand.Uint64(), 0.0
-			for round := range uint64(8) {
+			for round := range uint64(testenv.Rounds(8)) {
 				// A booking names the round in which its item was made. Items are deleted only between rounds.
 				births := nodes[0].renew(rand.New(rand.NewPCG(seed, round)), round)
 				var writers sync.WaitGroup

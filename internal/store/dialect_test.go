@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/nearbydb/nearby/internal/testenv"
 	"github.com/nearbydb/nearby/internal/testenv/servers"
 )
 
@@ -104,6 +105,7 @@ func TestKeysAreBytes(t *testing.T) {
 }
 
 func TestLargeRowsAreSplitAmongStatements(t *testing.T) {
+	testenv.Long(t)
 	inEachDialect(t, func(t *testing.T, db *DB) {
 		var cells Args
 		for i := range 80 {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/nearbydb/nearby/internal/peer"
+	"github.com/nearbydb/nearby/internal/testenv"
 )
 
 func refusedWith(t *testing.T, err error, want string) {
@@ -106,6 +107,7 @@ func TestAnotherProgramsTablesAndANewerFormatAreRefused(t *testing.T) {
 }
 
 func TestEveryDialectHasTheSameTables(t *testing.T) {
+	testenv.Long(t)
 	onEachServer(t, func(t *testing.T, url string) {
 		folder, err := OpenFolder(t.Context(), t.TempDir())
 		check(t, err)
@@ -125,6 +127,7 @@ func TestEveryDialectHasTheSameTables(t *testing.T) {
 }
 
 func TestAnUnfinishedCopyKeepsServersOutUntilItIsRunAgain(t *testing.T) {
+	testenv.Long(t)
 	onEachServer(t, func(t *testing.T, url string) {
 		from, err := OpenFolder(t.Context(), t.TempDir())
 		check(t, err)
