@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/access"
 	"github.com/nearbydb/nearby/internal/catalog"
@@ -40,6 +41,14 @@ func presentTracking(c *model.Collection) Tracking {
 		shown.Dispatch = &dispatchSettings{string(d.Mode), model.FormatDuration(d.Window), model.FormatDuration(d.OfferTimeout), d.AutoAccept, d.Capacity}
 	}
 	return shown
+}
+
+// spanOrNone writes a duration, or nothing for zero.
+func spanOrNone(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return model.FormatDuration(d)
 }
 
 type collection struct {

@@ -4,14 +4,10 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
-	"github.com/nearbydb/nearby/internal/query"
 )
 
 // param describes a parameter of a route.
@@ -161,109 +157,6 @@ func parsed[T any](p *params, name string, parse func(string) (T, error)) (resul
 		p.fail(name, err)
 	}
 	return result
-}
-
-func parseNumber(s string) (float64, error) {
-	n, ok := model.ParseNumber(strings.TrimSpace(s))
-	if !ok {
-		return 0, fmt.Errorf("%.40q is not a number", s)
-	}
-	return n, nil
-}
-
-func parseInt(s string) (int, error) {
-	n, err := strconv.Atoi(s)
-	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a whole number of a usable size", s)
-	}
-	return n, nil
-}
-
-func parseFlag(s string) (bool, error) {
-	value, err := strconv.ParseBool(s)
-	if err != nil {
-		return false, fmt.Errorf("%.40q is neither true nor false", s)
-	}
-	return value, nil
-}
-
-func parseAltitude(s string) (geo.Meters, error) {
-	n, err := parseNumber(strings.TrimSuffix(s, "m"))
-	if err != nil {
-		return 0, err
-	}
-	return geo.Meters(n), model.CheckAltitude("", geo.Meters(n))
-}
-
-func parseName(s string) (string, error) { return s, model.CheckName("", s) }
-
-// parseTime reads RFC 3339, of which the UTC form must be RFC 3339 too.
-func parseTime(s string) (model.Instant, error) {
-	t, err := time.Parse(time.RFC3339, strings.Replace(s, " ", "+", 1)) // A URL turns a + into a space.
-	if year := t.UTC().Year(); err != nil || year < 0 || year > 9999 {
-		return 0, fmt.Errorf("%.40q is not a time: write it as 2026-03-01T09:30:00Z or 2026-03-01T17:30:00+08:00", s)
-	}
-	return model.InstantOf(t), nil
-}
-
-// parseSpan reads a duration that is kept to the millisecond.
-func parseSpan(s string) (time.Duration, error) {
-	d, err := model.ParseDuration(s)
-	if err == nil && d != 0 && d < time.Millisecond {
-		err = fmt.Errorf("%.40q is less than a millisecond", s)
-	}
-	return d.Truncate(time.Millisecond), err
-}
-
-// spanOrNone writes a duration, or nothing for zero.
-func spanOrNone(d time.Duration) string {
-	if d == 0 {
-		return ""
-	}
-	return model.FormatDuration(d)
-}
-
-var onlyCRS = []param{crsParam}
-
-var crsParam = param{name: "crs", kind: textParam, doc: "The system of all coordinates, in and out: wgs84 (the default), gcj02 or bd09."}
-
-func (p *params) crs() geo.CRS { return parsed(p, "crs", geo.ParseCRS).Value }
-
-// position reads a pair of coordinates, which must come together, and converts it to WGS84.
-func (p *params) position(lonName, latName string) model.Optional[geo.LonLat] {
-	lon, lat := parsed(p, lonName, parseNumber), parsed(p, latName, parseNumber)
-	p.fail(lonName, geo.CheckLon(lon.Value))
-	p.fail(latName, geo.CheckLat(lat.Value))
-	if lon.Set != lat.Set {
-		if lat.Set {
-			lonName, latName = latName, lonName
-		}
-		p.fail(latName, fmt.Errorf("is missing: it must come with %s", lonName))
-	}
-	if !lon.Set || p.err != nil {
-		return model.Optional[geo.LonLat]{}
-	}
-	return model.Some(p.crs().ToWGS84(geo.LonLat{Lon: lon.Value, Lat: lat.Value}))
-}
-
-var centreParams = []param{
-	{name: "lon", kind: numberParam, doc: "With lat, adds the distance from there."},
-	{name: "lat", kind: numberParam},
-	{name: "alt", kind: numberParam, doc: "With it, the distance counts height too."},
-	modelParam,
-}
-
-// centre reads centreParams. It returns nil if they give none.
-func (p *params) centre() *query.Centre {
-	at, alt, earth := p.position("lon", "lat"), parsed(p, "alt", parseAltitude), parsed(p, "model", geo.ParseModel)
-	if !at.Set {
-		return nil
-	}
-	centre := &query.Centre{Ruler: geo.NewRuler(at.Value.Point(), earth.Value)}
-	if alt.Set {
-		centre.Ruler = centre.AtHeight(alt.Value)
-	}
-	return centre
 }
 
 // canonical packs the parameters, but for one, so that their order does not matter.
