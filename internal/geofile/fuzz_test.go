@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nearbydb/nearby/internal/geo"
 	"github.com/nearbydb/nearby/internal/model"
@@ -36,6 +37,23 @@ func FuzzFile(f *testing.F) {
 			if at := p.Position.Value; at.Set && !geo.World.Contains(at.Value) || model.CheckName("id", p.ID) != nil {
 				t.Errorf("read %+v", p)
 			}
+		}
+	})
+}
+
+// FuzzWorkbookCell checks that how a cell is shown never changes its quantity.
+func FuzzWorkbookCell(f *testing.F) {
+	for _, seed := range [][2]string{{"31.234567", "31.2"}, {"1E-3", "0%"}, {"7", "007"}, {"1", "TRUE"}, {"46082.5", "1-Mar-26 12:00"}, {"1e300", "1/1/26"}, {"a", "b"}} {
+		f.Add(seed[0], seed[1], false)
+	}
+	f.Fuzz(func(t *testing.T, stored, shown string, from1904 bool) {
+		meant := meantBy(stored, shown, from1904)
+		want, _ := model.ParseNumber(stored)
+		got, isNumber := model.ParseNumber(meant)
+		_, dateErr := time.Parse(time.DateOnly, meant)
+		_, timeErr := time.Parse(time.DateTime, meant)
+		if meant != stored && meant != shown && (!isNumber || got != want) && dateErr != nil && timeErr != nil {
+			t.Errorf("%q, shown as %q, is read as %q", stored, shown, meant)
 		}
 	})
 }

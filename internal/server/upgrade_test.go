@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +15,10 @@ import (
 // Each database in testdata/formats was written by a release that had that format, and has a script beside it.
 func TestFoldersOfEachFormatOpenWhole(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/formats/*.db.gz")
-	if len(paths) == 0 {
-		t.Fatal("there are no databases")
+	migrations, _ := filepath.Glob("../store/migrations/sqlite/*.sql")
+	number, _, _ := strings.Cut(filepath.Base(migrations[len(migrations)-1]), "_")
+	if current := strings.TrimLeft(number, "0") + ".db.gz"; !slices.Contains(paths, filepath.Join("testdata", "formats", current)) {
+		t.Errorf("the current format has no saved database: add testdata/formats/%s, and its script", current)
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {

@@ -1,0 +1,28 @@
+package redis
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nearbydb/nearby/internal/geo"
+	"github.com/nearbydb/nearby/internal/index"
+	"github.com/nearbydb/nearby/internal/model"
+)
+
+// FuzzRecord reads what another program may have left in Redis, as a record and as a posting. Neither may give what the bytes do not hold.
+func FuzzRecord(f *testing.F) {
+	whole := recordOf(model.Collection{}, &index.Row{Entry: model.Entry{ID: "a", Version: 2, Created: 1, Position: model.Some(geo.Point{Lon: 1})}})
+	f.Add(string(whole), uint8(0))
+	f.Add(string(tombstone(3, movedOn)), uint8(0))
+	for head, tail := range whole.postings("a") {
+		f.Add(head+string(tail), uint8(len(head)))
+	}
+	f.Fuzz(func(t *testing.T, packed string, headSize uint8) {
+		if row, ok := record(packed).row("a"); ok && !strings.HasSuffix(packed[recordHead:], string(row.Attrs)) {
+			t.Errorf("the record gives %+v", row)
+		}
+		if p, ok := unpackPosting(packed, int(headSize)); ok && !strings.HasSuffix(packed[:len(packed)-2], p.id) {
+			t.Errorf("the posting gives %+v", p)
+		}
+	})
+}
