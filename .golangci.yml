@@ -70,6 +70,11 @@ linters:
             - github.com/nearbydb/nearby/internal/redisclient
             - github.com/nearbydb/nearby/internal/text
           deny: [{ pkg: github.com/nearbydb/nearby, desc: storage knows no feature }]
+        below-index:
+          list-mode: lax
+          files: ["**/internal/{cache,redisclient,store}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/internal/index, desc: it stands higher in docs/architecture.md }
         catalog:
           list-mode: lax
           files: ["**/internal/catalog/*.go", "!$test"]
@@ -99,6 +104,32 @@ linters:
             - { pkg: github.com/nearbydb/nearby/internal/monitor, desc: the monitor watches features that do not know of it }
             - { pkg: github.com/nearbydb/nearby/internal/index/, desc: a feature works on any index }
             - { pkg: github.com/nearbydb/nearby/internal/redisclient, desc: a feature works on any index }
+        below-keyspace:
+          list-mode: lax
+          files: ["**/internal/{access,demo,directory,dispatch,events,fence,importer,search,source,tracking}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/internal/keyspace, desc: it stands higher in docs/architecture.md }
+            - { pkg: github.com/nearbydb/nearby/internal/demo, desc: it stands higher in docs/architecture.md }
+        below-dispatch:
+          list-mode: lax
+          files: ["**/internal/{access,directory,events,fence,importer,search,source,tracking}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/internal/dispatch, desc: it stands higher in docs/architecture.md }
+            - { pkg: github.com/nearbydb/nearby/internal/importer, desc: it stands higher in docs/architecture.md }
+            - { pkg: github.com/nearbydb/nearby/internal/source, desc: it stands higher in docs/architecture.md }
+            - { pkg: github.com/nearbydb/nearby/internal/directory, desc: it stands higher in docs/architecture.md }
+        below-tracking:
+          list-mode: lax
+          files: ["**/internal/{access,events,fence,search}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/internal/tracking, desc: it stands higher in docs/architecture.md }
+            - { pkg: github.com/nearbydb/nearby/internal/fence, desc: it stands higher in docs/architecture.md }
+        below-events:
+          list-mode: lax
+          files: ["**/internal/{access,search}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/nearbydb/nearby/internal/events, desc: it stands higher in docs/architecture.md }
+            - { pkg: github.com/nearbydb/nearby/internal/search, desc: it stands higher in docs/architecture.md }
         doors:
           list-mode: lax
           files: ["**/internal/{console,httpapi,respapi}/*.go", "!$test"]
