@@ -19,6 +19,8 @@ type Area interface {
 	Covers(box Box) Share
 	// Size returns the longer side of the area's bounding rectangle, in degrees.
 	Size() float64
+	// Cost says about how slow Contains can be. That of a rectangle is 1.
+	Cost() int
 }
 
 // rect is a rectangle in units on a plane where longitude runs on past ±180.
@@ -80,3 +82,6 @@ func (b BBox) Covers(box Box) Share {
 
 // Size implements Area.
 func (b BBox) Size() float64 { return b.rect.size() }
+
+// Cost implements Area.
+func (BBox) Cost() int { return 1 }

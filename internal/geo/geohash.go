@@ -144,3 +144,6 @@ func (r ScoreRange) Covers(box Box) Share {
 
 // Size implements Area.
 func (ScoreRange) Size() float64 { return 360 }
+
+// Cost implements Area.
+func (ScoreRange) Cost() int { return 1 }

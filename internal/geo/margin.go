@@ -30,6 +30,9 @@ func (d *Disc) Covers(box Box) Share {
 // Size implements Area.
 func (d *Disc) Size() float64 { return min(2*d.radius.Degrees(), 360) }
 
+// Cost implements Area.
+func (*Disc) Cost() int { return 1 }
+
 // Nears reports whether a point is in p, or within a margin of one of its edges.
 // It measures on the plane that touches the globe at the point, which is close for margins that are small beside the Earth.
 func (p *Polygon) Nears(point Point, margin Meters) bool {

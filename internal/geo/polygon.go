@@ -11,6 +11,7 @@ import (
 type Polygon struct {
 	parts []part
 	tree  rectTree
+	cost  int
 }
 
 // part is an outline and its holes.
@@ -29,7 +30,7 @@ func newPolygon(parts []part) *Polygon {
 	for i, part := range parts {
 		bounds[i] = part.tree.bounds()
 	}
-	return &Polygon{parts, newRectTree(bounds)}
+	return &Polygon{parts, newRectTree(bounds), costOf(parts...)}
 }
 
 func newPart(edges []edge) part {
@@ -66,6 +67,30 @@ func (p *Polygon) Covers(box Box) Share {
 
 // Size implements Area.
 func (p *Polygon) Size() float64 { return p.tree.bounds().size() }
+
+// Cost implements Area.
+func (p *Polygon) Cost() int { return p.cost }
+
+// costOf goes by the most groups of edges that one parallel meets, since a ray may have to try them all.
+func costOf(parts ...part) int {
+	const groupsPerUnit = 4
+	var souths, norths []int64
+	for _, p := range parts {
+		for _, group := range p.tree.groups() {
+			souths, norths = append(souths, group.south), append(norths, group.north)
+		}
+	}
+	slices.Sort(souths)
+	slices.Sort(norths)
+	most, ended := 0, 0
+	for i, south := range souths {
+		for norths[ended] < south {
+			ended++
+		}
+		most = max(most, i+1-ended)
+	}
+	return 1 + most/groupsPerUnit
+}
 
 // contains counts the edges that a ray from v to the east crosses.
 func (p *part) contains(v vertex) bool {

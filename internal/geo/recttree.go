@@ -26,6 +26,9 @@ func newRectTree(rects []rect) rectTree {
 
 func (t rectTree) bounds() rect { return t.levels[len(t.levels)-1][0] }
 
+// groups returns the bounds of each fanout neighbours in the list.
+func (t rectTree) groups() []rect { return t.levels[min(1, len(t.levels)-1)] }
+
 // find reports whether test holds for the index of some rectangle that meets r.
 func (t rectTree) find(r rect, test func(i int) bool) bool {
 	return t.findIn(len(t.levels)-1, 0, r, test)

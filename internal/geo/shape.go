@@ -51,7 +51,8 @@ func Outline(corners []LonLat) Shape {
 		x, y, z = x+math.Cos(lat)*math.Cos(lon), y+math.Cos(lat)*math.Sin(lon), z+math.Sin(lat)
 	}
 	s.Centre = LonLat{math.Atan2(y, x) / radiansPerDegree, math.Atan2(z, math.Hypot(x, y)) / radiansPerDegree}
-	s.Area = &flatPolygon{corners, newPart(edges)}
+	rounded := newPart(edges)
+	s.Area = &flatPolygon{corners, rounded, costOf(rounded)}
 	for _, p := range []LonLat{s.southWest, s.northEast, {s.southWest.Lon, s.northEast.Lat}, {s.northEast.Lon, s.southWest.Lat}} {
 		s.span = max(s.span, Sphere.Distance(s.Centre, p))
 	}
@@ -90,9 +91,12 @@ func (r *redisBox) Covers(box Box) Share {
 
 func (r *redisBox) Size() float64 { return 2 * max(r.east, r.north).Degrees() }
 
+func (*redisBox) Cost() int { return 1 }
+
 type flatPolygon struct {
 	corners []LonLat
 	rounded part // decides for all but the points beside an edge
+	cost    int
 }
 
 func (o *flatPolygon) Contains(p Point) bool {
@@ -115,3 +119,5 @@ func (o *flatPolygon) Covers(box Box) Share {
 }
 
 func (o *flatPolygon) Size() float64 { return o.rounded.tree.bounds().size() }
+
+func (o *flatPolygon) Cost() int { return o.cost }

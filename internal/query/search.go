@@ -66,6 +66,14 @@ func (s *Selection) Match(e *model.Entry) (geo.Meters, bool) {
 	return d, d <= s.Centre.Radius
 }
 
+// AreaCost is the sum of the areas' geo.Area.Cost.
+func (s *Selection) AreaCost() (cost int) {
+	for _, area := range s.Areas {
+		cost += area.Cost()
+	}
+	return cost
+}
+
 // Encloses reports whether p lies in all the areas.
 func (s *Selection) Encloses(p geo.Point) bool {
 	for _, area := range s.Areas {

@@ -2,7 +2,6 @@
 package indextest
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -41,6 +40,7 @@ func Run(t *testing.T, worlds uint64, open func(*testing.T) index.Index) {
 	run("ids are compared byte for byte", testIDs)
 	run("a crowd on one spot is ordered, paged and moved", testCrowd)
 	run("a long read stops when its context ends", testCancel)
+	run("a read within an intricate polygon stops soon", testIntricate)
 	for seed := range worlds {
 		run(fmt.Sprint("reads equal the plain evaluator's in world ", seed), func(m *mirror) { testWorld(m, NewWorld(seed)) })
 	}
@@ -150,18 +150,6 @@ func testCrowd(m *mirror) {
 		s := &query.Search{Order: query.ByDistance(), Limit: 10}
 		s.Centre = &query.Centre{Ruler: geo.NewRuler(from, geo.Sphere), Radius: geo.Anywhere}
 		m.checkSearch(s, "nearest in a crowd", m.all())
-	}
-}
-
-func testCancel(m *mirror) {
-	testenv.Long(m.t)
-	m.apply(m.churn(NewWorld(2), 20_000, 1<<30, 0)...)
-	ctx, cancel := context.WithCancel(m.t.Context())
-	cancel()
-	_, searchErr := m.index.Search(ctx, m.collection, &query.Search{Order: query.Sampled(1), Limit: 5}, nil)
-	tallyErr := m.index.Tally(ctx, m.collection, &query.Selection{}, query.NewTally(must(query.ParseFacets("tag"))...))
-	if !errors.Is(searchErr, context.Canceled) || !errors.Is(tallyErr, context.Canceled) {
-		m.t.Errorf("Search gave %v and Tally %v, want both cancelled", searchErr, tallyErr)
 	}
 }
 

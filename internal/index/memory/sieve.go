@@ -60,7 +60,7 @@ func (s *sieve) open(ctx context.Context, c *collection, selection *query.Select
 		open, s.reach = checkRadius, s.Centre.Reach(s.Centre.Radius)
 	}
 	if len(s.Areas) > 0 {
-		open, s.cost = open|checkAreas, s.cost+len(s.Areas)
+		open, s.cost = open|checkAreas, s.cost+s.AreaCost()
 	}
 	if s.Filter != nil {
 		open, s.cost = open|checkFilter, s.cost+s.Filter.Size()

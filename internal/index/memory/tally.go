@@ -32,7 +32,7 @@ func (w tallyWalk) visit(b branch) error {
 		}
 	}
 	if !w.enter(&b, n) || b.open == 0 && w.tally.AddAll(n.box, int(n.count)) {
-		return nil
+		return w.rest()
 	}
 	if n.isLeaf() {
 		w.scan(b, n.entries)

@@ -35,7 +35,7 @@ func TestSearchesReadLittleOfACity(t *testing.T) {
 		s.Limit = 20
 		var w *searchWalk
 		for range 5 { // The first runs leave hints.
-			w = x.newSearchWalk(metro.Collection, &s)
+			w = x.newSearchWalk(t.Context(), metro.Collection, &s)
 			check(t, w.run(t.Context()))
 		}
 		if w.examined > places/15 {

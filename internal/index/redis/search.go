@@ -33,15 +33,15 @@ func (x *Index) Search(ctx context.Context, c model.Collection, s *query.Search,
 	if s.Limit == 0 {
 		return dst, nil
 	}
-	w := x.newSearchWalk(c, s)
-	if err := w.run(ctx); err != nil {
-		return dst, err
+	w := x.newSearchWalk(ctx, c, s)
+	if err := w.run(ctx); err != nil || w.stopped != nil {
+		return dst, cmp.Or(err, w.stopped)
 	}
 	return w.top.AppendTo(dst), nil
 }
 
-func (x *Index) newSearchWalk(c model.Collection, s *query.Search) *searchWalk {
-	w := &searchWalk{walk: x.newWalk(c, &s.Selection), search: s, fetched: map[string]bool{}, recordStride: min(s.Limit, readStint)}
+func (x *Index) newSearchWalk(ctx context.Context, c model.Collection, s *query.Search) *searchWalk {
+	w := &searchWalk{walk: x.newWalk(ctx, c, &s.Selection), search: s, fetched: map[string]bool{}, recordStride: min(s.Limit, readStint)}
 	w.postingStride = 3 * max(w.recordStride, 8)
 	w.top.Reset(s)
 	return w

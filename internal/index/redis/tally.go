@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/nearbydb/nearby/internal/geo"
@@ -18,7 +19,7 @@ type tallyWalk struct {
 
 // Tally implements index.Index.
 func (x *Index) Tally(ctx context.Context, c model.Collection, s *query.Selection, t *query.Tally) (err error) {
-	w := tallyWalk{walk: x.newWalk(c, s), tally: t}
+	w := tallyWalk{walk: x.newWalk(ctx, c, s), tally: t}
 	if w.route, err = w.shortestRoute(ctx); err != nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func (w *tallyWalk) count(ctx context.Context, spans []*span) error {
 	if err := w.fetch(ctx, unsettled, w.add); err != nil {
 		return err
 	}
-	return w.tally.Err()
+	return cmp.Or(w.stopped, w.tally.Err())
 }
 
 func (w *tallyWalk) add(h *query.Hit) {

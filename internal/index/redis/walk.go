@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -24,10 +25,16 @@ type walk struct {
 	examined int     // postings
 	leaves   []*span // of a live collection: the spans that were read and not split
 	rounds   int     // in which there were any
+
+	pause    func() error
+	areaCost int
+	work     int   // on areas, since the last pause
+	stopped  error // by a pause. Nothing matches after it, so the walk must fail with it.
 }
 
-func (x *Index) newWalk(c model.Collection, s *query.Selection) *walk {
+func (x *Index) newWalk(ctx context.Context, c model.Collection, s *query.Selection) *walk {
 	w := &walk{Index: x, Selection: s, collection: c, start: time.Now(), reach: geo.Hav(math.Inf(1))}
+	w.pause, w.areaCost = func() error { return s.Meter.Pause(ctx) }, s.AreaCost()
 	if s.Centre != nil && s.Centre.Radius != geo.Anywhere {
 		w.reach = s.Centre.Reach(s.Centre.Radius)
 	}
@@ -48,6 +55,15 @@ func (x *Index) newWalk(c model.Collection, s *query.Selection) *walk {
 	return w
 }
 
+// mayTestAreas reports whether the search goes on. It pauses within a round, which an intricate polygon can make last for seconds.
+func (w *walk) mayTestAreas() bool {
+	w.work += w.areaCost
+	if w.work >= readStint && w.stopped == nil {
+		w.work, w.stopped = 0, w.pause()
+	}
+	return w.stopped == nil
+}
+
 // admits reports whether t can hold a match, and notes whether all of it lies inside the radius and the areas.
 func (w *walk) admits(t *tile) bool {
 	if t.field != "" && w.Filter != nil {
@@ -60,6 +76,8 @@ func (w *walk) admits(t *tile) bool {
 		return false
 	} else if t.inside {
 		return true
+	} else if !w.mayTestAreas() {
+		return false
 	}
 	if c := w.Centre; c != nil && c.Radius != geo.Anywhere {
 		if c.MinHav(box, w.reach) > w.reach {
@@ -158,7 +176,7 @@ func (w *walk) locates(p *posting, in *tile) (geo.Meters, bool) {
 		return 0, true
 	}
 	at := p.spot.position()
-	if !at.Set || !in.inside && !w.Encloses(at.Value) {
+	if !at.Set || !in.inside && (!w.mayTestAreas() || !w.Encloses(at.Value)) {
 		return 0, false
 	} else if w.Centre == nil {
 		return 0, true
@@ -171,6 +189,9 @@ func (w *walk) locates(p *posting, in *tile) (geo.Meters, bool) {
 func (w *walk) fetch(ctx context.Context, postings []posting, found func(*query.Hit)) error {
 	hit := query.Hit{Collection: w.collection.ID}
 	offer := func(e model.Entry) {
+		if !w.mayTestAreas() {
+			return
+		}
 		var ok bool
 		if hit.Distance, ok = w.Match(&e); ok {
 			hit.Entry = e
@@ -196,7 +217,7 @@ func (w *walk) fetch(ctx context.Context, postings []posting, found func(*query.
 				offer(row.Entry)
 			}
 		})
-		if err != nil {
+		if err := cmp.Or(err, w.stopped); err != nil {
 			return err
 		}
 	}
