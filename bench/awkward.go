@@ -90,7 +90,8 @@ func (b *bench) halfway(ctx context.Context, server *peer.Nearby) (client.Search
 	s := client.Search{In: []string{"places"}, Centre: &cityMiddle, Limit: new(10_000)}
 	for range len(b.places) / 2 / *s.Limit {
 		page, err := server.Client.Search(ctx, s)
-		if s.Cursor = page.Next; err != nil {
+		s.Cursor = page.Next
+		if err != nil {
 			return s, err
 		}
 	}

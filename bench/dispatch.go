@@ -58,13 +58,15 @@ func (b *bench) timeWindow(ctx context.Context) error {
 		jobs, times, served := make([]matching.Job, windowJobs), make([]time.Duration, b.Runs), 0
 		for run := range times {
 			for i := range jobs {
-				if jobs[i] = (matching.Job{Pickup: spot, Radius: dispatch.DefaultRadius}); !crowd {
+				jobs[i] = (matching.Job{Pickup: spot, Radius: dispatch.DefaultRadius})
+				if !crowd {
 					jobs[i].Pickup = b.city.Point(random)
 				}
 			}
 			start := time.Now()
 			proposals, err := dispatch.Propose(ctx, x, fleet, jobs)
-			if times[run], served = time.Since(start), len(proposals); err != nil {
+			times[run], served = time.Since(start), len(proposals)
+			if err != nil {
 				return err
 			}
 		}

@@ -52,7 +52,8 @@ func (b *bench) timeImports(ctx context.Context) error {
 		file, start := placesFile(b.places[:rows]), time.Now()
 		_, err = server.Client.Import(ctx, "places", file)
 		took := time.Since(start).Seconds()
-		if server.Kill(); cmp.Or(readErr, peakErr, err) != nil {
+		server.Kill()
+		if cmp.Or(readErr, peakErr, err) != nil {
 			return cmp.Or(readErr, peakErr, err)
 		}
 		results.row(whole(float64(rows)), short(took), short(took*1e6/float64(rows)), whole(float64(peak>>20)))

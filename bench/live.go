@@ -118,7 +118,8 @@ func (l *liveRun) measure(ctx context.Context, name, about string, target float6
 
 func (l *liveRun) search(ctx context.Context, p livePair, places []metro.Place, name, about string, q metro.Question, target float64) error {
 	contenders := []contender{l.overRESP(p[0], q), l.overRESP(p[1], q)}
-	if q.Snapped = true; l.wants("resp", name) {
+	q.Snapped = true
+	if l.wants("resp", name) {
 		if err := l.check(ctx, q, places, contenders...); err != nil {
 			return err
 		}

@@ -89,7 +89,8 @@ func (s *stress) loiter(ctx context.Context) error {
 			return err
 		}
 		defer conn.Close()
-		if _, _ = conn.Write([]byte(kind.start)); kind.start != "" { // A later write reports a failure.
+		_, _ = conn.Write([]byte(kind.start)) // A later write reports a failure.
+		if kind.start != "" {
 			slow = append(slow, conn)
 		}
 	}

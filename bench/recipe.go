@@ -67,7 +67,8 @@ func (c recipeCaller) search(_ context.Context, centre geo.LonLat) (ids []string
 	reply, err := c.Do(request...)
 	found := make([]candidate, len(reply.Items))
 	for i, hit := range reply.Items {
-		if found[i].id = hit.Text; hit.Items != nil {
+		found[i].id = hit.Text
+		if hit.Items != nil {
 			metres, _ := strconv.ParseFloat(hit.Items[1].Text, 64)
 			found[i] = candidate{id: hit.Items[0].Text, km: metres / 1000}
 		}

@@ -46,7 +46,8 @@ func (b *bench) runStress(ctx context.Context) error {
 		}
 	}
 	peak, err := peakBytes(s.server.PID())
-	if fmt.Printf("\nThe server's memory peaked at %d MB, under a cap of %d MB.\n", peak>>20, memoryCap>>20); peak > memoryCap {
+	fmt.Printf("\nThe server's memory peaked at %d MB, under a cap of %d MB.\n", peak>>20, memoryCap>>20)
+	if peak > memoryCap {
 		return errors.New("the server has passed its cap")
 	}
 	return err
@@ -76,7 +77,8 @@ func (s *stress) tryLimits(ctx context.Context) error {
 		for _, n := range []int{most, most + 1} {
 			send, start := prepare(n), time.Now()
 			refusal, err := send()
-			if row = append(row, short(time.Since(start).Seconds()*1000)); err != nil || n == most && refusal != "" || n > most && !strings.Contains(refusal, "limit") {
+			row = append(row, short(time.Since(start).Seconds()*1000))
+			if err != nil || n == most && refusal != "" || n > most && !strings.Contains(refusal, "limit") {
 				return fmt.Errorf("%s of %d: got %q, %w", name, n, refusal, err)
 			}
 		}

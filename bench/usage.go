@@ -27,7 +27,8 @@ func cpuTime(pid int) (time.Duration, error) {
 		own := path == fmt.Sprintf("/proc/%d/stat", pid)
 		// After the name, which may hold spaces: state, parent, nine others, and four times.
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if found = found || own; !own && fields[1] != strconv.Itoa(pid) {
+		found = found || own
+		if !own && fields[1] != strconv.Itoa(pid) {
 			continue
 		}
 		for _, field := range fields[11:15] {

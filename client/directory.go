@@ -19,7 +19,8 @@ type Page struct {
 // query returns the page's parameters, with those of the pairs of names and values that have a value.
 func (p Page) query(pairs ...string) url.Values {
 	query := url.Values{}
-	if pairs = append(pairs, "cursor", p.Cursor); p.Limit != 0 {
+	pairs = append(pairs, "cursor", p.Cursor)
+	if p.Limit != 0 {
 		query.Set("limit", strconv.Itoa(p.Limit))
 	}
 	for i := 0; i < len(pairs); i += 2 {

@@ -61,7 +61,8 @@ type lastSent struct {
 // NewReporter returns a reporter on the items of a live collection. It must be closed.
 func (c *Client) NewReporter(collection string, options ReporterOptions) *Reporter {
 	options.MinMove, options.MinInterval = cmp.Or(options.MinMove, 50), cmp.Or(options.MinInterval, 10*time.Second)
-	if options.BatchEvery = cmp.Or(options.BatchEvery, 100*time.Millisecond); options.OnError == nil {
+	options.BatchEvery = cmp.Or(options.BatchEvery, 100*time.Millisecond)
+	if options.OnError == nil {
 		options.OnError = func(error) {}
 	}
 	ctx, abort := context.WithCancel(context.Background())
@@ -111,7 +112,8 @@ func (r *Reporter) Close(ctx context.Context) error {
 	r.mu.Unlock()
 	defer r.abort()
 	defer context.AfterFunc(ctx, r.abort)()
-	if <-r.done; len(r.queue) > 0 {
+	<-r.done
+	if len(r.queue) > 0 {
 		return fmt.Errorf("%d reports were not sent: %w", len(r.queue), ctx.Err())
 	}
 	return nil

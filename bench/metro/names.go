@@ -38,7 +38,8 @@ func (c *City) Name(places []Place) Vocabulary {
 			name[j] = characters[character.Uint64()]
 		}
 		name = append(name, []rune(hanTrades[random.IntN(len(hanTrades))])...)
-		if places[i].Name = string(name); len(v.RareHan) < 10_000 {
+		places[i].Name = string(name)
+		if len(v.RareHan) < 10_000 {
 			v.RareHan, v.RarePinyin = append(v.RareHan, string(name[:2])), append(v.RarePinyin, spell(name[:2], pinyin.Normal))
 			v.Initials = append(v.Initials, spell(name[:4], pinyin.FirstLetter))
 		}
@@ -97,7 +98,8 @@ func spells(word string, characters []rune, initials bool) bool {
 	}
 	for listed := range strings.SplitSeq(norm.NFD.String(pinyin.PinyinDict[int(characters[0])]), ",") {
 		for _, reading := range []string{listed, strings.Replace(listed, "u\u0308", "v", 1)} {
-			if reading = string(slices.DeleteFunc([]byte(reading), func(b byte) bool { return b >= 0x80 })); initials {
+			reading = string(slices.DeleteFunc([]byte(reading), func(b byte) bool { return b >= 0x80 }))
+			if initials {
 				reading = reading[:1]
 			}
 			if rest, ok := strings.CutPrefix(word, reading); ok && spells(rest, characters[1:], initials) {

@@ -47,7 +47,8 @@ func TestABackupAmidWritesIsRestored(t *testing.T) {
 	expectRun(t, true, "Restored.", "restore", file, "--data", folder)
 	expectRun(t, false, "holds a database already", "restore", file, "--data", folder)
 	result, err := serve(t, dir).Client.Search(t.Context(), client.Search{In: []string{"shops"}, Count: true})
-	if check(t, err); *result.Total < before || *result.Total%batch != 0 {
+	check(t, err)
+	if *result.Total < before || *result.Total%batch != 0 {
 		t.Errorf("%d shops are back, of at least %d in batches of %d", *result.Total, before, batch)
 	}
 }

@@ -164,7 +164,8 @@ func TestABadDayOnAClusterAndPostgreSQL(t *testing.T) {
 			for _, slot := range []int{256, 1280, 3328} { // those of the first lane, and of two that hold riders
 				check(t, cluster.MoveSlot(slot, cluster.Servers[0], cluster.Servers[1], 50*time.Millisecond))
 			}
-			if tr.awaitService(); tr.rebuilds() != before {
+			tr.awaitService()
+			if tr.rebuilds() != before {
 				t.Error("a resharding led to a rebuild")
 			}
 		}},

@@ -210,7 +210,8 @@ func (r *rush) checkHistory(log []client.Event) {
 	checkClaims(r.t, log, rushCapacity)
 	counts := map[string]int{}
 	for _, e := range log {
-		if counts[e.Type+" "+e.Reason]++; e.Type == "job.assigned" {
+		counts[e.Type+" "+e.Reason]++
+		if e.Type == "job.assigned" {
 			r.taken.Delete(e.Job + " " + e.Item)
 		}
 	}

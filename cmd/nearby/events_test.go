@@ -98,7 +98,8 @@ func TestKillsAndAnAbsentReceiverLoseNoEvent(t *testing.T) {
 				want[e.Item] = append(want[e.Item], e.ID)
 			}
 			await(t, "the backlog is empty", func() bool { h, err := node.Client.Webhook(t.Context(), "ops"); return err == nil && h.Backlog == 0 })
-			if box.setDown(true); !cmp.Equal(want, box.taken) {
+			box.setDown(true)
+			if !cmp.Equal(want, box.taken) {
 				t.Errorf("-logged +delivered:\n%s", cmp.Diff(want, box.taken))
 			}
 		})

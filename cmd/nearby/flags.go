@@ -20,7 +20,8 @@ type span time.Duration
 
 func (s *span) UnmarshalText(text []byte) error {
 	d, err := model.ParseDuration(string(text))
-	if *s = span(d); err == nil && d < time.Millisecond {
+	*s = span(d)
+	if err == nil && d < time.Millisecond {
 		return errors.New("it must be at least 1ms")
 	}
 	return err

@@ -48,7 +48,8 @@ func (c *importCommand) Run(ctx context.Context) error {
 		upload.size = int(info.Size())
 	}
 	report, err := c.client().ImportWith(ctx, c.Collection, upload, options)
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return c.explain(err)
 	}
 	var out strings.Builder

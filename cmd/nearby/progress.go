@@ -26,7 +26,8 @@ func (p *progress) show(stage string, done, total int) {
 		_ = p.bar.Finish() // A bar that cannot be drawn does no harm.
 		p.bar = nil
 	}
-	if p.stage = stage; stage == "" || !onTerminal() {
+	p.stage = stage
+	if stage == "" || !onTerminal() {
 		return
 	} else if p.bar == nil {
 		if total == 0 {

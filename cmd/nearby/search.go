@@ -94,7 +94,8 @@ func (c *searchCommand) search() (client.Search, error) {
 	}
 	for part := range strings.FieldsFuncSeq(c.BBox, func(r rune) bool { return r == ',' }) {
 		degrees, ok := model.ParseNumber(strings.TrimSpace(part))
-		if s.BBox = append(s.BBox, degrees); !ok {
+		s.BBox = append(s.BBox, degrees)
+		if !ok {
 			return s, fmt.Errorf("--bbox: %q is not a number", part)
 		}
 	}

@@ -28,7 +28,8 @@ func TestKillLosesNoAcknowledgedWrite(t *testing.T) {
 			check(t, err)
 			stored := map[string]bool{}
 			for _, facet := range result.Facets["tag"] {
-				if stored[facet.Value.String()] = true; facet.Count != batch {
+				stored[facet.Value.String()] = true
+				if facet.Count != batch {
 					t.Errorf("batch %v has %d of its %d items", facet.Value, facet.Count, batch)
 				}
 			}
@@ -84,7 +85,8 @@ func TestTermLetsARequestUnderWayFinish(t *testing.T) {
 		check(t, err)
 		reply, err := http.ReadResponse(replies, nil)
 		check(t, err)
-		if check(t, reply.Body.Close()); reply.StatusCode != want {
+		check(t, reply.Body.Close())
+		if reply.StatusCode != want {
 			t.Fatalf("got %s, want %d", reply.Status, want)
 		}
 	}
@@ -126,7 +128,8 @@ func TestPositionsOutlastTheProcess(t *testing.T) {
 		list := []string{"ZRANGE", "riders", "0", "-1", "WITHSCORES"}
 		want := do(list...)
 		end()
-		if server = serve(t, dir); do(list...) != want || do("ZCARD", "riders") != ":999" {
+		server = serve(t, dir)
+		if do(list...) != want || do("ZCARD", "riders") != ":999" {
 			t.Errorf("round %d: the positions differ after a restart", round)
 		}
 	}

@@ -125,7 +125,8 @@ func writeTable[Row any](out *strings.Builder, columns []column[Row], rows []Row
 			continue
 		}
 		fill := runewidth.FillRight
-		if width = max(width, runewidth.StringWidth(cells[0])); c.rightAlign {
+		width = max(width, runewidth.StringWidth(cells[0]))
+		if c.rightAlign {
 			fill = runewidth.FillLeft
 		}
 		for i, cell := range cells {

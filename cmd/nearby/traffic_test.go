@@ -154,7 +154,8 @@ func (tr *traffic) write(ctx context.Context) error {
 	if err != nil {
 		return tr.vet(err)
 	}
-	if s.acknowledged = s.sent; status == http.StatusAccepted {
+	s.acknowledged = s.sent
+	if status == http.StatusAccepted {
 		return errors.New("not yet searchable")
 	}
 	filter := fmt.Sprintf("NOT id != %q AND n = %d", id, s.sent) // With "id =", it would be looked up, and not searched for.

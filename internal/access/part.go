@@ -53,7 +53,8 @@ func (s *Sight) partOf(ctx context.Context, collection model.Collection, least G
 // inherit adds to p the children of what is covered in the collection above.
 func (s *Sight) inherit(ctx context.Context, p *part, above model.Collection, least GrantRole) error {
 	covered, err := s.partOf(ctx, above, least)
-	if p.granted, p.anyParent = p.granted || covered.granted, covered.whole; err == nil && !covered.whole {
+	p.granted, p.anyParent = p.granted || covered.granted, covered.whole
+	if err == nil && !covered.whole {
 		p.parents, err = s.membersOf(ctx, covered, above)
 	}
 	return err

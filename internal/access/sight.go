@@ -106,7 +106,8 @@ func (s *Sight) AppendScope(ctx context.Context, b []byte, names []string) ([]by
 	}
 	views, err := s.Views(ctx, names)
 	for _, view := range views {
-		if b = binary.AppendUvarint(b, uint64(view.ID)); view.Only != nil {
+		b = binary.AppendUvarint(b, uint64(view.ID))
+		if view.Only != nil {
 			p := s.parts[partKey{view.ID, Viewer}]
 			b = fmt.Appendf(b, "%q%q%t", p.ids, p.parents, p.anyParent)
 		}

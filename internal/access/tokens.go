@@ -42,7 +42,8 @@ func newTokenReader(ctx context.Context, config TokenConfig, now func() time.Tim
 	r := &tokenReader{secret: []byte(config.Secret), now: now}
 	var methods []string
 	if config.Secret != "" {
-		if methods = append(methods, "HS256", "HS384", "HS512"); len(config.Secret) < 32 {
+		methods = append(methods, "HS256", "HS384", "HS512")
+		if len(config.Secret) < 32 {
 			log.Warn("--jwt-secret is shorter than 32 bytes: whoever holds one token may be able to guess it")
 		}
 	}

@@ -57,7 +57,8 @@ func (p Parcel) size(name string) int {
 // lock takes the lock and returns the time. Once a second, it drops the parcels that have ended.
 func (s *LocalShelf) lock() model.Instant {
 	now := model.InstantOf(s.now())
-	if s.mu.Lock(); now >= s.swept+1000 {
+	s.mu.Lock()
+	if now >= s.swept+1000 {
 		s.swept = now
 		maps.DeleteFunc(s.parcels, func(name string, p Parcel) bool {
 			if p.Ends.Passed(now) {

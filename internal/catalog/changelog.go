@@ -52,7 +52,8 @@ func (c *Catalog) replayOwed(ctx context.Context) (failure error) {
 			continue
 		}
 		err := c.outbox.try(entry, func() error { return c.replay(ctx, entry) })
-		if held[entry.collection], failure = err != nil, cmp.Or(failure, err); err != nil && !errors.Is(err, index.ErrLost) {
+		held[entry.collection], failure = err != nil, cmp.Or(failure, err)
+		if err != nil && !errors.Is(err, index.ErrLost) {
 			break // The others would fail alike, each after its wait.
 		}
 	}
@@ -142,7 +143,8 @@ func scanChanges(row *sql.Rows, version model.Version) (changes []index.Change, 
 	err := row.Scan(&ids.Rest, &origins.Rest)
 	for ids.Rest != "" {
 		change, was := index.Change{Entry: model.Entry{ID: ids.Text(), Version: version}, Deleted: true}, origins.Byte()
-		if change.Was.Existed = was != wasAbsent; was == wasPlaced {
+		change.Was.Existed = was != wasAbsent
+		if was == wasPlaced {
 			change.Was.Position = model.Some(origins.Point())
 		}
 		changes = append(changes, change)

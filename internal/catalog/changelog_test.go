@@ -168,7 +168,8 @@ func TestARestartGivesTheSameItems(t *testing.T) {
 	same(t, "the collection", r.shops(), collection)
 	same(t, "the index", r.indexed(), indexed)
 	same(t, "known fields", []bool{r.HasHadField("once", collection), r.HasHadField("never", collection)}, []bool{true, false})
-	if r.merge(shop("new", "")); r.indexed()["new"].Created <= last {
+	r.merge(shop("new", ""))
+	if r.indexed()["new"].Created <= last {
 		t.Errorf("versions went back, to %d after %d", r.indexed()["new"].Created, last)
 	}
 }

@@ -24,7 +24,8 @@ func (w *write) joinParents(ctx context.Context, q store.Querier, edits []edit) 
 	for i := range edits {
 		named[edits[i].Attrs.Parent()] = true
 	}
-	if delete(named, ""); len(named) == 0 {
+	delete(named, "")
+	if len(named) == 0 {
 		return nil
 	}
 	parents, err := ReadEntries(ctx, q, collection.Parent, slices.Sorted(maps.Keys(named)))
@@ -53,7 +54,8 @@ func (w *write) storeWithFamily(ctx context.Context, collection model.Collection
 		e := &edits[i]
 		if from, to := e.old.Attrs.Parent(), e.Attrs.Parent(); from != to {
 			totals := e.totals()
-			if totals.Rated, totals.BookedSince = totals.Reviews > 0, 0; totals.Bookings > 0 {
+			totals.Rated, totals.BookedSince = totals.Reviews > 0, 0
+			if totals.Bookings > 0 {
 				totals.BookedSince = w.nextVersion(ctx)
 			}
 			changes[from], changes[to] = changes[from].Minus(totals), changes[to].Plus(totals)

@@ -23,7 +23,8 @@ type DispatchSettings struct {
 }
 
 func (s *DispatchSettings) over(d model.Dispatch) model.Dispatch {
-	if d = cmp.Or(d, model.DefaultDispatch); s.Remove {
+	d = cmp.Or(d, model.DefaultDispatch)
+	if s.Remove {
 		return model.Dispatch{}
 	}
 	return model.Dispatch{

@@ -28,7 +28,8 @@ func (c *Catalog) Place(ctx context.Context, collection model.Collection, report
 			if !again {
 				item = old[r.ID]
 			}
-			if r.Decide(item.Position, 0); r.Applied {
+			r.Decide(item.Position, 0)
+			if r.Applied {
 				item.ID = r.ID
 				item.MoveTo(r.Position)
 				moved[r.ID] = item

@@ -29,7 +29,8 @@ func (t Tx) SetFollowed(ctx context.Context, collection model.Collection, follow
 // It tells bad of a row that cannot be an item, which then counts as gone.
 func (t Tx) Mirror(ctx context.Context, collection model.Collection, rows []model.Patch, gone []string, bad func(id string, reason error)) error {
 	w := t.w
-	if w.mirrors = true; len(rows)+len(gone) == 0 {
+	w.mirrors = true
+	if len(rows)+len(gone) == 0 {
 		return nil
 	} else if err := w.reopen(ctx, collection); err != nil {
 		return err
@@ -44,7 +45,8 @@ func (t Tx) Mirror(ctx context.Context, collection model.Collection, rows []mode
 	eraser.Parent.Set = eraser.Parent.Set || w.collection.Parent == 0 // A parked item may have outlived that setting.
 	for _, row := range rows {
 		last, exists := old[row.ID]
-		if eraser.ID = row.ID; !exists {
+		eraser.ID = row.ID
+		if !exists {
 			last = parked[row.ID]
 		}
 		item, err := eraser.Apply(last)

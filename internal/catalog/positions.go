@@ -58,7 +58,8 @@ func (t *track) take(fix *index.Fix) {
 	if fix.Kind == index.Late {
 		return
 	}
-	if t.Position, t.Reported, t.Height, t.changed = fix.Position, fix.At, fix.Height, true; !fix.Position.Set && fix.Kind != index.Expiry {
+	t.Position, t.Reported, t.Height, t.changed = fix.Position, fix.At, fix.Height, true
+	if !fix.Position.Set && fix.Kind != index.Expiry {
 		t.Reported = 0
 	}
 }
@@ -81,7 +82,8 @@ func writeTracks(ctx context.Context, tx *store.Tx, collection model.Collection,
 		case t.Reported == 0:
 			gone = append(gone, t.ID)
 		default:
-			if cells = append(cells, int64(collection.ID), []byte(t.ID), int64(at.Lon), int64(at.Lat), int64(t.Reported), int64(t.Height), t.Expired()); noted {
+			cells = append(cells, int64(collection.ID), []byte(t.ID), int64(at.Lon), int64(at.Lat), int64(t.Reported), int64(t.Height), t.Expired())
+			if noted {
 				cells = append(cells, store.BlobOrNull(t.Trail), store.BlobOrNull(t.Stays), int64(t.Due))
 			}
 		}

@@ -79,7 +79,8 @@ func (c *Catalog) Every(ctx context.Context, collection model.Collection) iter.S
 				return
 			}
 			for _, item := range items {
-				if after = item.ID; !yield(item, nil) {
+				after = item.ID
+				if !yield(item, nil) {
 					return
 				}
 			}

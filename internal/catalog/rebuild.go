@@ -21,7 +21,8 @@ func (c *Catalog) rebuild(ctx context.Context, collection model.Collection) erro
 	}
 	start, items, begun := time.Now(), 0, false
 	err = c.index.Load(ctx, collection, model.Version(counters[store.VersionCounter]), func(yield func([]index.Row, error) bool) {
-		if begun = true; collection.Kind == model.Live { // No position can change now, so the database gets the last ones.
+		begun = true
+		if collection.Kind == model.Live { // No position can change now, so the database gets the last ones.
 			if err := c.StoreFeed(ctx); err != nil {
 				yield(nil, err)
 				return
@@ -29,7 +30,8 @@ func (c *Catalog) rebuild(ctx context.Context, collection model.Collection) erro
 		}
 		logged := start
 		for rows, err := range c.storedRows(ctx, collection) {
-			if items += len(rows); !yield(rows, err) {
+			items += len(rows)
+			if !yield(rows, err) {
 				return
 			} else if time.Since(logged) > logEvery {
 				logged = time.Now()

@@ -49,7 +49,8 @@ func (w *write) amend(ctx context.Context, change func(*roster)) error {
 		r := w.registry
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.committed.Store(before + 1); r.epoch.Load() == before {
+		r.committed.Store(before + 1)
+		if r.epoch.Load() == before {
 			change(&r.roster)
 			r.epoch.Store(before + 1)
 		}
@@ -109,7 +110,8 @@ func (c *Catalog) readRegistry(ctx context.Context) error {
 	defer r.mu.Unlock()
 	if now := r.epoch.Load(); err == nil && (now == before || now < epoch) { // Otherwise hooks have overtaken it.
 		r.roster = fresh
-		if r.epoch.Store(epoch); epoch < before {
+		r.epoch.Store(epoch)
+		if epoch < before {
 			r.committed.Store(0)
 		}
 	}

@@ -59,10 +59,12 @@ func (w *write) store(ctx context.Context, collection model.Collection, edits []
 	s := &sheet{collection: collection, items: make(store.Args, 0, 3*len(edits))}
 	for i := range edits {
 		e := &edits[i]
-		if e.Height, e.Expired = e.old.Height, e.old.Expired; e.moves && collection.Kind == model.Live {
+		e.Height, e.Expired = e.old.Height, e.old.Expired
+		if e.moves && collection.Kind == model.Live {
 			s.reports, e.Height, e.Expired = append(s.reports, e.report(w.instant())), 0, false
 		}
-		if e.Created, e.Version = e.old.Created, e.old.Version; e.matters() {
+		e.Created, e.Version = e.old.Created, e.old.Version
+		if e.matters() {
 			s.add(e, w.nextVersion(ctx))
 		}
 	}
@@ -86,14 +88,16 @@ func (e *edit) matters() bool {
 }
 
 func (s *sheet) add(e *edit, version model.Version) {
-	if e.Version = version; e.old.ID == "" {
+	e.Version = version
+	if e.old.ID == "" {
 		e.Created = version
 	}
 	change := index.Change{Entry: e.Entry, Deleted: e.deleted, Was: index.Origin{Existed: e.old.ID != "", Position: e.old.Position}}
 	if s.collection.Kind == model.Live {
 		change.Created, change.Position, change.Height = 0, model.Optional[geo.Point]{}, 0
 	}
-	if s.changes = append(s.changes, change); e.deleted {
+	s.changes = append(s.changes, change)
+	if e.deleted {
 		s.deleted = append(s.deleted, e.ID)
 	} else {
 		s.items = append(s.items, s.collection.ID, []byte(e.ID), change.AppendTo(make([]byte, 0, 32+len(e.ID)+len(e.Attrs))))

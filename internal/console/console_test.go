@@ -84,7 +84,8 @@ func TestTheDemoIsSearchedOnTheMap(t *testing.T) {
 	for _, page := range []string{"import", "api", "health", "map?in=clinics"} {
 		v.open(page)
 		v.see("nav", "地图")
-		if v.settle(); v.evaluate(`[...document.querySelectorAll('html, nav, [role=main]')].some((e) => e.scrollWidth > e.clientWidth)`) != "false" {
+		v.settle()
+		if v.evaluate(`[...document.querySelectorAll('html, nav, [role=main]')].some((e) => e.scrollWidth > e.clientWidth)`) != "false" {
 			t.Errorf("%s is too wide for a telephone", page)
 		}
 	}

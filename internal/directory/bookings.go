@@ -103,14 +103,17 @@ func (d *Directory) PutBooking(ctx context.Context, caller *access.Caller, id st
 	return d.writeBooking(ctx, caller, func(ctx context.Context, tx catalog.Tx) (b, old Booking, err error) {
 		found, err := readBookings(ctx, tx, id)
 		old, exists := found[id]
-		if b = (Booking{ID: id, At: d.instant(), Status: Booked}); exists {
-			if b.At, b.Status = old.At, old.Status; caller.RightTo(old.Collection, old.User, nil) != access.ToEdit {
+		b = (Booking{ID: id, At: d.instant(), Status: Booked})
+		if exists {
+			b.At, b.Status = old.At, old.Status
+			if caller.RightTo(old.Collection, old.User, nil) != access.ToEdit {
 				return b, old, model.Forbidden.Errorf("", "the id is taken by a booking in a collection that the key is not for")
 			} else if change.OnlyNew {
 				return b, old, model.Stale.Errorf("", "the booking exists already")
 			}
 		}
-		if change.applyTo(&b); string(change.Data) != "null" {
+		change.applyTo(&b)
+		if string(change.Data) != "null" {
 			b.Data = string(change.Data)
 		}
 		return b, old, err
@@ -129,7 +132,8 @@ func (d *Directory) PatchBooking(ctx context.Context, sight *access.Sight, id st
 			return b, old, err
 		}
 		b = old
-		if change.applyTo(&b); change.Data != nil {
+		change.applyTo(&b)
+		if change.Data != nil {
 			var data []byte
 			data, err = model.MergeJSON([]byte(old.Data), change.Data)
 			b.Data = string(data)

@@ -65,7 +65,8 @@ func readReview(ctx context.Context, q store.Querier, collection model.Collectio
 func (d *Directory) PutReviews(ctx context.Context, collection string, reviews []Review) (written Written, _ error) {
 	items := make([]string, len(reviews))
 	for i := range reviews {
-		if items[i] = reviews[i].Item; reviews[i].check() != nil {
+		items[i] = reviews[i].Item
+		if reviews[i].check() != nil {
 			return written, reviews[i].check()
 		}
 	}
@@ -82,7 +83,8 @@ func (d *Directory) PutReviews(ctx context.Context, collection string, reviews [
 			if err != nil {
 				return err
 			}
-			if r.At, r.Version = old.At, old.Version; *r != old {
+			r.At, r.Version = old.At, old.Version
+			if *r != old {
 				r.At, r.Version, written.Created = d.instant(), tx.NextVersion(ctx), written.Created || old.Stars == 0
 				cells = append(cells, c.ID, []byte(r.Item), []byte(r.User), r.Version, r.Stars, r.At, []byte(r.Text))
 				changes[r.Item] = changes[r.Item].Plus(r.totals()).Minus(old.totals())

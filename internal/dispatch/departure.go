@@ -41,7 +41,8 @@ func (d *Dispatcher) disband(ctx context.Context, tx catalog.Tx, fleet model.Col
 		if err != nil || len(jobs) == 0 {
 			return err
 		}
-		if slices.SortFunc(jobs, oldestFirst); !isDeleted {
+		slices.SortFunc(jobs, oldestFirst)
+		if !isDeleted {
 			return model.Conflict.Errorf("dispatch", "the fleet has open jobs, such as %.80q: finish or cancel them first", jobs[0].ID)
 		}
 		l := d.newLedger(tx)

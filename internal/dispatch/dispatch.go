@@ -89,7 +89,8 @@ func (l *ledger) open(ctx context.Context, j *Job) error {
 		return model.Conflict.Errorf("fleet", `collection %.80q is no fleet: that is a live collection with settings such as {"expire_after":"60s","dispatch":{}}`, j.Fleet)
 	}
 	j.fleetID, j.Number, j.Created = fleet.ID, l.tx.NextVersion(ctx), l.now
-	if l.move(j, model.Waiting, ""); j.Data == "" {
+	l.move(j, model.Waiting, "")
+	if j.Data == "" {
 		return nil
 	}
 	return l.tx.Insert(ctx, payloadsTable, store.Args{j.Number, []byte(j.Data)})

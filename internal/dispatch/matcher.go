@@ -40,11 +40,13 @@ func (m *matcher) serve(ctx context.Context) (failure error) {
 		if fleet.Dispatch.Mode == model.Batch { // Windows go by the clock, so every node has the same ones.
 			before = now - now%model.Instant(0).Add(fleet.Dispatch.Window)
 		}
-		if rounds[fleet.ID] = last; time.Now().Before(last.rested) || fleet.Dispatch.Mode == model.Batch && before == last.before {
+		rounds[fleet.ID] = last
+		if time.Now().Before(last.rested) || fleet.Dispatch.Mode == model.Batch && before == last.before {
 			continue
 		}
 		thought, err := m.match(ctx, fleet, before)
-		if failure = cmp.Or(failure, err); err == nil {
+		failure = cmp.Or(failure, err)
+		if err == nil {
 			rounds[fleet.ID] = round{before, time.Now().Add(thought - tickEvery/4)} // Jobs that nobody can take must not keep a core busy.
 		}
 	}
@@ -83,7 +85,8 @@ func (d *Dispatcher) match(ctx context.Context, fleet model.Collection, before m
 			wishes[i] = j.wish(now, filters)
 		}
 		proposals, err := Propose(ctx, d.Index, fleet, wishes)
-		if thought += time.Since(start); err != nil {
+		thought += time.Since(start)
+		if err != nil {
 			return thought, err
 		}
 		for some := range slices.Chunk(proposals, stintJobs) {

@@ -58,7 +58,8 @@ func TestStaleProposalsBookNothingTwice(t *testing.T) {
 		}
 	}
 	stored, err := queryJobs(ctx, db, "1 = 1 ORDER BY number")
-	if check(t, err); stored[0].Rider != "a" || stored[1].State != model.Waiting {
+	check(t, err)
+	if stored[0].Rider != "a" || stored[1].State != model.Waiting {
 		t.Errorf("the jobs are %+v and %+v", stored[0], stored[1])
 	}
 }

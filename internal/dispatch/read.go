@@ -178,7 +178,8 @@ func (d *Dispatcher) Open(ctx context.Context) (counts map[model.JobState]int, l
 		var n int
 		var since model.Instant
 		err := row.Scan(&state, &n, &since)
-		if counts[state] = n; state == model.Waiting {
+		counts[state] = n
+		if state == model.Waiting {
 			longestWait = d.instant().Since(since)
 		}
 		return err

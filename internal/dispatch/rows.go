@@ -25,7 +25,8 @@ const selectJobs = "SELECT number, id, fleet_id, fleet, user_id, terms, created,
 // pack returns the terms that have no column: the pickup, the radius, the patience in milliseconds, the filter, and then any drop-off.
 func (t *Terms) pack() []byte {
 	b := model.AppendValue(model.AppendPoint(nil, t.Pickup), model.NumberValue(float64(t.Radius)))
-	if b = model.AppendString(binary.AppendUvarint(b, uint64(t.ExpireAfter.Milliseconds())), t.Filter); t.Dropoff.Set {
+	b = model.AppendString(binary.AppendUvarint(b, uint64(t.ExpireAfter.Milliseconds())), t.Filter)
+	if t.Dropoff.Set {
 		return model.AppendPoint(b, t.Dropoff.Value)
 	}
 	return b

@@ -117,7 +117,8 @@ func (c *courier) round(ctx context.Context) (busy bool, _ error) {
 		c.after, page = events[0].item(), page[n:]
 		senders.Go(func() error { c.send(ctx, events, deadline); return nil })
 	}
-	if _ = senders.Wait(); !full && len(page) == 0 {
+	_ = senders.Wait()
+	if !full && len(page) == 0 {
 		c.after = ""
 	}
 	return len(c.finished) > 0, c.record(ctx)
@@ -185,7 +186,8 @@ func (c *courier) note(d *delivery, err error) bool {
 // record stores what a round has done, also when the node is stopping.
 func (c *courier) record(ctx context.Context) error {
 	finished, dropped, failure := c.finished, c.dropped, c.failure
-	if c.finished, c.dropped, c.failure = nil, 0, nil; len(finished) == 0 && failure == nil {
+	c.finished, c.dropped, c.failure = nil, 0, nil
+	if len(finished) == 0 && failure == nil {
 		return nil
 	} else if dropped > 0 {
 		c.log.Warn("a webhook has not taken events for a day, and they are dropped from its backlog", "webhook", c.hook.ID, "events", dropped)

@@ -67,7 +67,8 @@ func (e *Event) details() []byte {
 }
 
 func (e *Event) readDetails(u model.Unpacker) {
-	if e.Fence, e.Reason = u.Text(), u.Text(); u.Byte() != 0 {
+	e.Fence, e.Reason = u.Text(), u.Text()
+	if u.Byte() != 0 {
 		e.Position = model.Some(u.Point())
 	}
 }

@@ -48,7 +48,8 @@ func (l *Log) Read(ctx context.Context, sight *access.Sight, q Query) (Page, err
 	for end, hidden := min(last, page.Next+mostScanned), 0; page.Next < end && len(page.Events) < q.Limit && hidden < mostHidden; {
 		limit := min(q.Limit-len(page.Events)+hidden, model.MaxBatchItems)
 		found, err := l.between(ctx, &q, page.Next, end, limit)
-		if page.Next = end; len(found) == limit {
+		page.Next = end
+		if len(found) == limit {
 			page.Next = found[limit-1].ID
 		}
 		for i := 0; i < len(found) && err == nil; i++ {

@@ -91,7 +91,8 @@ func (c *courier) post(ctx context.Context, d *delivery) error {
 		return errors.Unwrap(err) // without the URL, which may hold a secret
 	}
 	defer response.Body.Close()
-	if _, _ = io.CopyN(io.Discard, response.Body, 4<<10); response.StatusCode/100 != 2 { // What is read lets the connection be used again.
+	_, _ = io.CopyN(io.Discard, response.Body, 4<<10) // What is read lets the connection be used again.
+	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	return nil

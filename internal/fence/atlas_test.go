@@ -30,7 +30,8 @@ func TestTheAtlasFindsWhatAScanFinds(t *testing.T) {
 			if err := f.build(); err != nil {
 				t.Fatal(err)
 			}
-			if a.add(f); i%5 == 0 {
+			a.add(f)
+			if i%5 == 0 {
 				a.remove(f)
 			} else {
 				fences = append(fences, f)

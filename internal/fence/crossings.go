@@ -89,7 +89,8 @@ func (c *Crossings) Take(step *catalog.Step) {
 	if step.Due = c.firstDwell(); step.Due != 0 {
 		step.Due += lag
 	}
-	if c.pack(); string(c.packed) != step.Stays {
+	c.pack()
+	if string(c.packed) != step.Stays {
 		step.Stays = string(c.packed)
 	}
 }

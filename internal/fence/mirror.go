@@ -90,7 +90,8 @@ func (m *mirror) catchUp(ctx context.Context, since uint64, found func(*Fence)) 
 			if shapes[i] != "" {
 				err = fences[i].unpackShape(shapes[i])
 			}
-			if since = fences[i].version; err == nil {
+			since = fences[i].version
+			if err == nil {
 				found(fences[i])
 			}
 		}
@@ -118,12 +119,14 @@ func (s *fenceSet) put(f *Fence) {
 		delete(s.byID, old.ID)
 		delete(s.byNumber, old.number)
 		if a := s.atlases[old.Collection]; a != nil {
-			if a.remove(old); a.grids == 0 {
+			a.remove(old)
+			if a.grids == 0 {
 				delete(s.atlases, old.Collection)
 			}
 		}
 	}
-	if s.version = f.version; f.area == nil {
+	s.version = f.version
+	if f.area == nil {
 		return
 	}
 	if s.atlases[f.Collection] == nil {

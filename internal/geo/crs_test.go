@@ -34,7 +34,8 @@ func TestChineseSystemsMatchGcoord(t *testing.T) {
 				plain := LonLat{city.Coords["WGS84"][0], city.Coords["WGS84"][1]}
 				shifted := LonLat{city.Coords[name][0], city.Coords[name][1]}
 				there, back := Sphere.Distance(crs.FromWGS84(plain), shifted), Sphere.Distance(crs.ToWGS84(shifted), plain)
-				if worstThere, worstBack = max(worstThere, there), max(worstBack, back); !(max(there, back) <= within) {
+				worstThere, worstBack = max(worstThere, there), max(worstBack, back)
+				if !(max(there, back) <= within) {
 					t.Errorf("%s at %v is off by %.3f m from WGS84, and %.3f m to it", city.Attrs.Name, plain, there, back)
 				}
 			}

@@ -66,7 +66,8 @@ func TestEllipsoidMatchesKarneysGeodesics(t *testing.T) {
 			t.Fatalf("line %d: %v", lines, err)
 		}
 		miss := max(gap(Ellipsoid.Distance(from, to), want), gap(Ellipsoid.Distance(to, from), want))
-		if worst = max(worst, miss); !(miss <= millimetre) {
+		worst = max(worst, miss)
+		if !(miss <= millimetre) {
 			t.Errorf("line %d: %v to %v is off by %g m", lines, from, to, miss)
 		}
 	}

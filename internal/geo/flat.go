@@ -25,7 +25,8 @@ const (
 func (o *origin) Flat() Flat {
 	f := Flat{x: o.x, y: o.y, east: flatNorth * o.cos * o.cos, tilt: flatNorth * o.cos * o.sin * radiansPerUnit}
 	f.leastEast = f.east - math.Abs(f.tilt)*(flatReach+1)
-	if f.holds.Min.Lon = 1; o.cos >= flatMinCos { // Otherwise the box is empty.
+	f.holds.Min.Lon = 1
+	if o.cos >= flatMinCos { // Otherwise the box is empty.
 		f.holds = Box{Point{int32(o.x - flatReach), int32(o.y - flatReach)}, Point{int32(o.x + flatReach), int32(o.y + flatReach)}}
 	}
 	return f

@@ -35,7 +35,8 @@ func (d dice) near(p Point) Point {
 
 // pair returns a centre, and a point that is near it, near its antipode or unrelated.
 func (d dice) pair() (centre, p Point) {
-	if centre = d.in(World); d.IntN(2) == 0 {
+	centre = d.in(World)
+	if d.IntN(2) == 0 {
 		centre = d.near(centre)
 	}
 	opposite := int64(centre.Lon) + halfTurn

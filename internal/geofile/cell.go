@@ -101,7 +101,8 @@ func (n notation) parse(cell string) (float64, form) {
 	}
 	way, f := &notations[n], plain
 	if mayGroup := strings.ContainsAny(cell, ", '") || n == decimalComma && strings.Contains(cell, "."); mayGroup && way.grouped.MatchString(cell) {
-		if f = doubtful; strings.Contains(cell, way.mark) {
+		f = doubtful
+		if strings.Contains(cell, way.mark) {
 			f = grouped
 		}
 		cell = way.plain.Replace(cell)

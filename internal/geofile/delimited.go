@@ -62,7 +62,8 @@ func sniff(start string, knows recognizer) (best dialect) {
 		if len(first) > 0 {
 			place, known := findHeader(first, knows)
 			header := first[place].cells
-			if score = first[place].width(); known {
+			score = first[place].width()
+			if known {
 				score += peekBytes
 			}
 			d.spaced = separator != '\t' && len(header) > 1 && !slices.ContainsFunc(header[1:], func(cell string) bool { return cell != "" && cell[0] != ' ' })
@@ -98,7 +99,8 @@ func (d dialect) read(in *input) rows {
 		}
 		for last := 0; ; text.inRow = 0 {
 			r, err := next(last)
-			if last = r.line; errors.Is(err, io.EOF) {
+			last = r.line
+			if errors.Is(err, io.EOF) {
 				return
 			}
 			for i := 0; i < len(r.cells) && err == nil; i++ {

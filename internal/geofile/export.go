@@ -53,7 +53,8 @@ func Export(w io.Writer, format Format, items iter.Seq2[model.Item, error], opti
 			line = append(appendOne(line, &item, options.CRS), '\n')
 			_, err = out.Write(line)
 		}
-		if line = line[:0]; err != nil {
+		line = line[:0]
+		if err != nil {
 			return err
 		}
 	}

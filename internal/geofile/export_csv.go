@@ -114,7 +114,8 @@ func outColumns(fields map[string]*fieldColumn, crs geo.CRS) []*outColumn {
 func writeCSV(w io.Writer, columns []*outColumn, items iter.Seq2[model.Item, error]) error {
 	out, cells := csv.NewWriter(w), make([]string, len(columns))
 	for i, c := range columns {
-		if cells[i] = c.header; c.typed {
+		cells[i] = c.header
+		if c.typed {
 			cells[i] += typedSuffix
 		}
 	}
@@ -124,7 +125,8 @@ func writeCSV(w io.Writer, columns []*outColumn, items iter.Seq2[model.Item, err
 	for item, err := range items {
 		for i, c := range columns {
 			plain, typed, _ := c.cells(&item)
-			if cells[i] = plain; c.typed {
+			cells[i] = plain
+			if c.typed {
 				cells[i] = typed
 			}
 		}

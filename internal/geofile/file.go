@@ -80,7 +80,8 @@ type Repeat struct {
 // Skip notes a bad row.
 func (s *Summary) Skip(line int, reason error) {
 	const mostListed = 10_000
-	if s.Skipped++; len(s.BadRows) < mostListed {
+	s.Skipped++
+	if len(s.BadRows) < mostListed {
 		s.BadRows = append(s.BadRows, BadRow{line, reason.Error()})
 	}
 }
@@ -122,7 +123,8 @@ func (f *File) read(r *row) (p model.Patch, at place, err error) {
 	} else if err == nil {
 		p, at, err = f.layout.patch(r.cells)
 	}
-	if p.Line = r.line; err == nil && p.ID == "" {
+	p.Line = r.line
+	if err == nil && p.ID == "" {
 		p.ID = f.layout.madeUpID(r.cells, &p)
 	}
 	return p, at, err
@@ -130,7 +132,8 @@ func (f *File) read(r *row) (p model.Patch, at place, err error) {
 
 // findRepeats merges the rows that share an id. Written one by one, they would change their item in every import.
 func (f *File) findRepeats(ctx context.Context) error {
-	if f.sieve.bits = nil; len(f.sieve.suspects) == 0 {
+	f.sieve.bits = nil
+	if len(f.sieve.suspects) == 0 {
 		return nil
 	} else if !f.layout.has(idRole) {
 		return f.findTwins(ctx)
@@ -150,7 +153,8 @@ func (f *File) findRepeats(ctx context.Context) error {
 		return cmp.Or(slices.Compare(a.lines, b.lines), strings.Compare(a.merged.ID, b.merged.ID))
 	}
 	for _, r := range slices.SortedFunc(maps.Values(repeats), byLine) {
-		if f.Repeated += r.rows - 1; len(f.Repeats) < mostListed {
+		f.Repeated += r.rows - 1
+		if len(f.Repeats) < mostListed {
 			f.Repeats = append(f.Repeats, Repeat{r.merged.ID, r.lines})
 		}
 	}

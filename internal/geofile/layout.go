@@ -139,7 +139,8 @@ func (l *Layout) listFields() {
 		for n := 2; taken[name]; n++ {
 			name = fmt.Sprint(column.Header, "_", n)
 		}
-		if taken[name] = true; name != column.Header {
+		taken[name] = true
+		if name != column.Header {
 			l.warn("two columns are named %.40q, so the later is the field %.40q", column.Header, name)
 		}
 		l.fields = append(l.fields, fieldColumn{name: name, place: place, as: r})

@@ -119,7 +119,8 @@ func (t *table) spread(r *row, places map[string]int) error {
 			places[name], t.columns = len(t.columns), append(t.columns, Column{name, true})
 		}
 	}
-	if r.cells = make([]string, len(t.columns)); len(t.columns) > maxColumns {
+	r.cells = make([]string, len(t.columns))
+	if len(t.columns) > maxColumns {
 		return errColumns
 	}
 	for i, name := range names {

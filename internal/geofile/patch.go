@@ -58,7 +58,8 @@ func (l *Layout) patch(cells []string) (p model.Patch, at place, err error) {
 	if err = cmp.Or(err, placeErr, nameErr, parentErr); err != nil {
 		return p, at, err
 	}
-	if p.Name = (model.Optional[string]{Value: name, Set: name != ""}); filled(parent) || l.typed(parentRole) && parent != "" {
+	p.Name = (model.Optional[string]{Value: name, Set: name != ""})
+	if filled(parent) || l.typed(parentRole) && parent != "" {
 		p.Parent = model.Some(parent)
 	}
 	if at.at.Set {
@@ -145,7 +146,8 @@ func (l *Layout) readFields(cells []string, p *model.Patch) (err error) {
 		} else if as == textRole && value.Type != model.Text && value.Type != model.Missing {
 			value = model.TextValue(cell)
 		}
-		if err = cmp.Or(err, model.InField(name, valueErr)); value.Type != model.Missing {
+		err = cmp.Or(err, model.InField(name, valueErr))
+		if value.Type != model.Missing {
 			p.Fields = append(p.Fields, model.Field{Name: name, Value: value})
 		}
 	}

@@ -52,10 +52,12 @@ func (f *File) survey(ctx context.Context, skipBad bool, progress func(rows int)
 			f.Skip(r.line, err)
 			continue
 		}
-		if f.sieve.add(p.ID); !at.at.Set {
+		f.sieve.add(p.ID)
+		if !at.at.Set {
 			f.Unplaced++
 		}
-		if found.good(l, r.cells, at); r.overlong {
+		found.good(l, r.cells, at)
+		if r.overlong {
 			found.overlong, found.firstOverlong = found.overlong+1, cmp.Or(found.firstOverlong, r.line)
 		}
 		for i := range fields {
@@ -67,7 +69,8 @@ func (f *File) survey(ctx context.Context, skipBad bool, progress func(rows int)
 		}
 		found.sum.Lon, found.sum.Lat = found.sum.Lon+at.at.Value.Lon, found.sum.Lat+at.at.Value.Lat
 	}
-	if l.fields = fields; found.misread > f.Rows/5 {
+	l.fields = fields
+	if found.misread > f.Rows/5 {
 		return found.misreading
 	} else if f.Skipped > 0 && f.Skipped == f.Rows {
 		return found.firstBad
@@ -85,7 +88,8 @@ func offerToSkip(err error, misread bool) error {
 }
 
 func (found *findings) bad(err error, misread bool) {
-	if found.firstBad = cmp.Or(found.firstBad, err); misread {
+	found.firstBad = cmp.Or(found.firstBad, err)
+	if misread {
 		found.misread, found.misreading = found.misread+1, cmp.Or(found.misreading, err)
 	}
 }
@@ -105,7 +109,8 @@ func (f *File) conclude(found *findings) {
 	l := f.layout
 	for i := range l.fields {
 		c := &l.fields[i]
-		if c.settle(found.notation, f.table.semicolons); !l.columns[c.place].Typed && c.doubt() != "" {
+		c.settle(found.notation, f.table.semicolons)
+		if !l.columns[c.place].Typed && c.doubt() != "" {
 			l.warn("%s", c.doubt())
 		} else if l.columns[c.place].Typed && c.as == "" && c.kind() == "number" && c.tally().counts[noNumber] == 0 {
 			l.warn("%.40q has numbers in quotes, which stay text: to compare them as numbers, add --column number=%.40[1]q", c.name)

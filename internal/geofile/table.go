@@ -116,7 +116,8 @@ func firstRows(all rows) (first []row, _ error) {
 		if err != nil {
 			return first, r.blame(err)
 		}
-		if r.cells = slices.Clone(r.cells); len(first) == 2*lookAhead {
+		r.cells = slices.Clone(r.cells)
+		if len(first) == 2*lookAhead {
 			break
 		}
 		first = append(first, r)

@@ -32,7 +32,8 @@ func (a *API) logIn(c *call) error {
 		return model.Unidentified.Errorf("Authorization", `this server needs a key: send "Authorization: Bearer KEY"`)
 	}
 	caller, err := a.Guard.Identify(c.context(), strings.TrimSpace(credential))
-	if c.sight = a.Guard.SightOf(caller); model.Unidentified.Has(err) {
+	c.sight = a.Guard.SightOf(caller)
+	if model.Unidentified.Has(err) {
 		return model.InField("Authorization", err)
 	}
 	return err
@@ -40,7 +41,8 @@ func (a *API) logIn(c *call) error {
 
 // permit returns an error unless the caller may take a route, with the collection and the user that its path names.
 func (c *call) permit(r *route) (err error) {
-	if err = c.sight.May(r.needs); c.collection != "" {
+	err = c.sight.May(r.needs)
+	if c.collection != "" {
 		err = cmp.Or(err, c.sight.MayUse(c.collection))
 	}
 	if c.user != "" {

@@ -118,7 +118,8 @@ func (a *API) serve(c *call) error {
 			return err
 		}
 	}
-	if c.params.readQuery(route.params, c.request.URL.RawQuery); c.params.err != nil {
+	c.params.readQuery(route.params, c.request.URL.RawQuery)
+	if c.params.err != nil {
 		return c.params.err
 	}
 	return route.handle(c)

@@ -106,7 +106,8 @@ func (d *geometryDecoder) polygon() {
 		for range d.elements(geo.MaxVertices + 1) {
 			ring = append(ring, d.position())
 		}
-		if rings = append(rings, ring); len(ring) == 0 {
+		rings = append(rings, ring)
+		if len(ring) == 0 {
 			d.fail("a ring needs at least three corners")
 		}
 	}

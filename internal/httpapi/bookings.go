@@ -125,7 +125,8 @@ func (p *params) bookingQuery() directory.BookingQuery {
 	if after != "" {
 		at, id, _ := strings.Cut(after, " ")
 		millis, err := strconv.ParseInt(at, 10, 64)
-		if q.After = model.Some(directory.BookingMark{At: model.Instant(millis), ID: id}); err != nil {
+		q.After = model.Some(directory.BookingMark{At: model.Instant(millis), ID: id})
+		if err != nil {
 			p.fail("cursor", errListCursor)
 		}
 	}

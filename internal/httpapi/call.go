@@ -52,7 +52,8 @@ func (a *API) newCall(w http.ResponseWriter, r *http.Request) *call {
 func (c *call) release() {
 	const mostKept = 256 << 10
 	c.asked.Release()
-	if c.answered.Release(); cap(c.out) <= mostKept {
+	c.answered.Release()
+	if cap(c.out) <= mostKept {
 		clear(c.params.given)
 		clear(c.result.Hits)
 		*c = call{params: params{given: c.params.given[:0]}, result: search.Result{Hits: c.result.Hits[:0]}, out: c.out[:0]}

@@ -27,7 +27,8 @@ func (d *decoder) patch(crs geo.CRS) model.Patch {
 		case "lat":
 			lat = d.coordinate(geo.CheckLat)
 		case "alt":
-			if p.Alt.Set = true; !d.null() {
+			p.Alt.Set = true
+			if !d.null() {
 				p.Alt.Value = model.Some(geo.Meters(d.number()))
 			}
 		case "tags":
@@ -129,7 +130,8 @@ func (d *decoder) value() model.Value {
 func (d *decoder) batch(crs geo.CRS) (patches []model.Patch) {
 	d.onlyList("items", model.MaxBatchItems, func() {
 		p := d.patch(crs)
-		if patches = append(patches, p); p.ID == "" {
+		patches = append(patches, p)
+		if p.ID == "" {
 			d.failMember("id", errors.New("is missing"))
 		}
 	})

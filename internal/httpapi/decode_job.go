@@ -73,7 +73,8 @@ func (d *decoder) jobTerms(id string, crs geo.CRS) dispatch.Terms {
 			d.unknown("a job has fleet, pickup, dropoff, radius, filter, expire_after, user and data")
 		}
 	}
-	if t.Pickup = pickup.Value; t.Fleet == "" {
+	t.Pickup = pickup.Value
+	if t.Fleet == "" {
 		d.failMember("fleet", errors.New("is missing: name the collection of the riders"))
 	} else if !pickup.Set {
 		d.failMember("pickup", errors.New(`is missing: give it as {"lon":121.47,"lat":31.23}`))

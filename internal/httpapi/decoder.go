@@ -67,7 +67,8 @@ func (d *decoder) token(kinds, what string) (jsontext.Token, bool) {
 		return jsontext.Token{}, false
 	}
 	token, err := d.ReadToken()
-	if d.checkSyntax(err); err == nil && !strings.ContainsRune(kinds, rune(token.Kind())) {
+	d.checkSyntax(err)
+	if err == nil && !strings.ContainsRune(kinds, rune(token.Kind())) {
 		d.fail("must be %s", what)
 	}
 	return token, d.err == nil
@@ -159,7 +160,8 @@ func (d *decoder) sameID(id string) {
 func (d *decoder) onlyList(member string, limit int, element func()) {
 	given := false
 	for name := range d.members() {
-		if given = true; name != member {
+		given = true
+		if name != member {
 			d.unknown(`send {"` + member + `":[…]}`)
 		}
 		for range d.elements(limit) {
@@ -191,7 +193,8 @@ func (d *decoder) raw() jsontext.Value {
 		return nil
 	}
 	value, err := d.ReadValue()
-	if d.checkSyntax(err); err != nil {
+	d.checkSyntax(err)
+	if err != nil {
 		return nil
 	}
 	value = value.Clone()

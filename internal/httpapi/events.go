@@ -74,7 +74,8 @@ func (c *call) eventQuery() events.Query {
 	}
 	for _, name := range p.list("type") {
 		t, err := events.ParseType(name)
-		if p.fail("type", err); !slices.Contains(q.Types, t) {
+		p.fail("type", err)
+		if !slices.Contains(q.Types, t) {
 			q.Types = append(q.Types, t)
 		}
 	}
@@ -129,7 +130,8 @@ func (a *API) stream(c *call, q events.Query, page events.Page, crs geo.CRS) {
 		case <-ticks:
 		}
 		err := a.logIn(c)
-		if q.After, q.Limit = model.Some(page.Next), 1000; err == nil {
+		q.After, q.Limit = model.Some(page.Next), 1000
+		if err == nil {
 			page, err = a.Events.Read(c.context(), &c.sight, q)
 		}
 		if err != nil {

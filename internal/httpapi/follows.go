@@ -46,7 +46,8 @@ func (a *API) listFollows(c *call) error {
 		b = appendDistanceFrom(appendEntry(append(b, ','), &f.Entry, crs), centre, &f.Entry)
 		b = append(f.At.Time().AppendFormat(append(b, `,"at":"`...), time.RFC3339Nano), `"}`...)
 	}
-	if b = append(b, ']'); more {
+	b = append(b, ']')
+	if more {
 		b = appendText(append(b, `,"next":`...), numberCursor(follows[len(follows)-1].Version))
 	}
 	return c.send(http.StatusOK, append(b, "}\n"...))

@@ -140,7 +140,8 @@ func (a *API) listItems(c *call) error {
 	for i := range items {
 		c.out = appendItem(comma(c.out, i), &items[i], crs, nil)
 	}
-	if c.out = append(c.out, ']'); more {
+	c.out = append(c.out, ']')
+	if more {
 		c.out = appendText(append(c.out, `,"next":`...), listCursor(items[len(items)-1].ID))
 	}
 	return c.send(http.StatusOK, append(c.out, "}\n"...))

@@ -165,7 +165,8 @@ func (a *API) listJobs(c *call) error {
 		q.States = append(q.States, state)
 		p.fail("state", err)
 	}
-	if q.Before, q.Limit = p.pageBefore(); p.err == nil && q.User != "" {
+	q.Before, q.Limit = p.pageBefore()
+	if p.err == nil && q.User != "" {
 		p.err = c.sight.MayActFor(q.User)
 	}
 	if p.err != nil {

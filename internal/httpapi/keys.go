@@ -57,7 +57,8 @@ func (d *decoder) key() (k access.Key) {
 			}
 		case "rate_limit":
 			n := d.number()
-			if k.RateLimit = int(n); n != math.Trunc(n) || n < 1 || n > math.MaxInt32 {
+			k.RateLimit = int(n)
+			if n != math.Trunc(n) || n < 1 || n > math.MaxInt32 {
 				d.fail("give a whole number of requests a second, from 1 on")
 			}
 		default:

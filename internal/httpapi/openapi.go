@@ -103,7 +103,8 @@ func objectOf(params []param) *huma.Schema {
 	object := &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{}, AdditionalProperties: false}
 	for _, p := range params {
 		object.Properties[p.name] = p.schema()
-		if object.Properties[p.name].Description = p.doc; p.required {
+		object.Properties[p.name].Description = p.doc
+		if p.required {
 			object.Required = append(object.Required, p.name)
 		}
 	}

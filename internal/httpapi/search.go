@@ -186,7 +186,8 @@ func (a *API) search(c *call) (hits int, _ error) {
 		Seed:   parsed(p, "seed", parseSeed),
 	}
 	for _, part := range p.list("include") {
-		if request.IncludeData = true; part != "data" {
+		request.IncludeData = true
+		if part != "data" {
 			p.fail("include", fmt.Errorf("%.40q cannot be included: use include=data", part))
 		}
 	}

@@ -51,7 +51,8 @@ func (a *API) getTrail(c *call) error {
 	} else if send == nil {
 		p.fail("format", fmt.Errorf("%.40q is not a format: use json, geojson or gpx", p.text("format")))
 	}
-	if from = max(from, model.Instant(p.numberCursor().Value)); p.err != nil {
+	from = max(from, model.Instant(p.numberCursor().Value))
+	if p.err != nil {
 		return p.err
 	}
 	found, err := a.Tracker.Trail(c.context(), &c.sight, c.collection, c.id, from, to, limit)
@@ -62,7 +63,8 @@ func (a *API) getTrail(c *call) error {
 	for i := range found.Points {
 		point := &found.Points[i]
 		at := crs.Show(point.Position.Point())
-		if shown.Points[i] = (trailPoint{at.Lon, at.Lat, nil, point.At.Time()}); point.Alt.Valid {
+		shown.Points[i] = (trailPoint{at.Lon, at.Lat, nil, point.At.Time()})
+		if point.Alt.Valid {
 			shown.Points[i].Alt = &point.Alt.V
 		}
 	}
@@ -95,7 +97,8 @@ func sendGeoJSON(c *call, t *trail) error {
 		} `json:"properties"`
 	}{Type: "Feature", ID: c.id}
 	points, line, about := t.Points, &lineString{Type: "LineString"}, &feature.Properties
-	if about.Length, about.Next = t.Length, t.Next; len(points) == 1 {
+	about.Length, about.Next = t.Length, t.Next
+	if len(points) == 1 {
 		points = append(points, points[0])
 	}
 	for _, p := range points {
@@ -128,7 +131,8 @@ func sendGPX(c *call, t *trail) error {
 		Points  []point  `xml:"trk>trkseg>trkpt"`
 	}{Version: "1.1", Creator: "Nearby", Name: c.id, Length: decimal(t.Length), Next: t.Next, Points: make([]point, len(t.Points))}
 	for i, p := range t.Points {
-		if document.Points[i] = (point{Lat: decimal(p.Lat), Lon: decimal(p.Lon), Time: p.At}); p.Alt != nil {
+		document.Points[i] = (point{Lat: decimal(p.Lat), Lon: decimal(p.Lon), Time: p.At})
+		if p.Alt != nil {
 			document.Points[i].Ele = decimal(float64(*p.Alt))
 		}
 	}

@@ -27,7 +27,8 @@ func (u *upload) Read(p []byte) (int, error) {
 	if err == io.EOF {
 		_ = control.SetReadDeadline(time.Time{})
 	}
-	if u.size += n; u.kept {
+	u.size += n
+	if u.kept {
 		return n, cmp.Or(u.asked.Hold(u.size), err)
 	}
 	return n, err

@@ -105,7 +105,8 @@ func All(ctx context.Context, x Index, c model.Collection) iter.Seq2[[]Row, erro
 	return func(yield func([]Row, error) bool) {
 		for cursor := uint64(0); ; {
 			rows, next, err := x.Scan(ctx, c, cursor, 2000)
-			if cursor = next; !yield(rows, err) || err != nil || next == 0 {
+			cursor = next
+			if !yield(rows, err) || err != nil || next == 0 {
 				return
 			}
 		}

@@ -125,7 +125,8 @@ func (c *collectionSet) sortAll(ctx context.Context, page Page) ([]Member, error
 		members = appendMembers(members, rows, page.Scores)
 	}
 	slices.SortFunc(members, compareMembers)
-	if members = slices.Compact(members); page.Descending {
+	members = slices.Compact(members)
+	if page.Descending {
 		slices.Reverse(members)
 	}
 	return members[min(page.Offset, len(members)):min(page.Offset+page.Limit, len(members))], nil

@@ -24,7 +24,8 @@ func (k *Keyspace) End(ctx context.Context, key string) (end model.Optional[mode
 		parcel, err := k.shelf.Get(ctx, key)
 		return model.Optional[model.Instant]{Value: parcel.Ends, Set: parcel.Value != ""}, err
 	}
-	if end.Value = c.Ends; err == nil {
+	end.Value = c.Ends
+	if err == nil {
 		end.Set, err = k.hasMembers(ctx, c)
 	}
 	return end, err
@@ -43,7 +44,8 @@ func (k *Keyspace) List(ctx context.Context, wanted func(key string) bool) (map[
 		}
 	}
 	for _, c := range collections {
-		if delete(ends, c.Name); err == nil && wanted(c.Name) {
+		delete(ends, c.Name)
+		if err == nil && wanted(c.Name) {
 			var exists bool
 			if exists, err = k.hasMembers(ctx, c); exists {
 				ends[c.Name] = c.Ends

@@ -46,7 +46,8 @@ func (r *Searcher) Run(ctx context.Context, set Set, s *Search) (hits []query.Hi
 	r.centre = query.Centre{Ruler: s.Shape.Ruler(), Radius: s.Shape.Radius}
 	r.search = query.Search{Order: query.ByDistance(), Limit: min(cmp.Or(s.Count, math.MaxInt32), math.MaxInt32)}
 	r.search.Selection = query.Selection{Centre: &r.centre, Tags: s.Tags, Filter: s.Filter, Meter: s.Meter}
-	if r.areas[0] = s.Shape.Area; s.Shape.Area != nil {
+	r.areas[0] = s.Shape.Area
+	if s.Shape.Area != nil {
 		r.search.Areas = r.areas[:]
 	}
 	farthestOnly := s.Direction == Descending && s.Count > 0 && !s.Any
@@ -102,7 +103,8 @@ func (r *Searcher) sweep(order geo.Sweep) {
 	for i := range r.swept { // Follow each cycle of the permutation.
 		for to := i; r.swept[to].at != to; {
 			from := r.swept[to].at
-			if r.swept[to].at = to; from != i {
+			r.swept[to].at = to
+			if from != i {
 				r.hits[to], r.hits[from] = r.hits[from], r.hits[to]
 				to = from
 			}

@@ -65,7 +65,8 @@ func (k *Keyspace) renameResult(ctx context.Context, from, to string) error {
 func (k *Keyspace) editResult(ctx context.Context, key string, edit func(scores map[string]float64)) error {
 	return k.shelf.Update(ctx, key, func(p cache.Parcel) (cache.Parcel, error) {
 		scores := result(p.Value).scores()
-		if edit(scores); len(scores) > MaxStored {
+		edit(scores)
+		if len(scores) > MaxStored {
 			return p, errTooManyStored
 		}
 		p.Value = string(result(p.Value).with(scores))
@@ -80,7 +81,8 @@ func (k *Keyspace) addToResult(ctx context.Context, key string, reports []index.
 		for i := 0; done && i < len(reports); i++ {
 			r := &reports[i]
 			score, ok := scores[r.ID]
-			if r.Decide(model.Optional[geo.Point]{Value: geo.PointOfScore(score), Set: ok}, 0); r.Applied {
+			r.Decide(model.Optional[geo.Point]{Value: geo.PointOfScore(score), Set: ok}, 0)
+			if r.Applied {
 				scores[r.ID] = r.Position.Value.Geohash().Score()
 			}
 		}

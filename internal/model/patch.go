@@ -71,7 +71,8 @@ func (p Patch) Then(later Patch) Patch {
 		return slices.ContainsFunc(later.Fields, func(l Field) bool { return l.Name == f.Name })
 	})
 	p.Name, p.Parent, p.Position, p.Alt = cmp.Or(later.Name, p.Name), cmp.Or(later.Parent, p.Parent), cmp.Or(later.Position, p.Position), cmp.Or(later.Alt, p.Alt)
-	if p.Fields = append(p.Fields, later.Fields...); later.Tags.Set {
+	p.Fields = append(p.Fields, later.Fields...)
+	if later.Tags.Set {
 		p.Tags = later.Tags
 	}
 	if later.Data != nil {

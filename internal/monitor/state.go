@@ -61,7 +61,8 @@ func (m state) Collect(to chan<- prometheus.Metric) {
 		defer cancel()
 		m.collectLags(ctx, s)
 		m.collectWork(ctx, s)
-		if m.collectSizes(ctx, s); m.Catalog.Whole() == nil {
+		m.collectSizes(ctx, s)
+		if m.Catalog.Whole() == nil {
 			ready = 1
 		}
 	}
@@ -104,7 +105,8 @@ func (m state) collectSizes(ctx context.Context, s sink) {
 	}
 	total := 0
 	for i, size := range all {
-		if total += size.Items; i < mostCollections {
+		total += size.Items
+		if i < mostCollections {
 			s.add("collection_items", "The items of one of the 50 largest collections.", float64(size.Items), "collection", size.Name)
 		}
 	}

@@ -81,7 +81,8 @@ func (r *Run) Turn(ctx context.Context) error {
 	if cap(r.lanes) == 0 {
 		return nil
 	} else if !r.queued {
-		if r.queued = true; int(r.long.Add(1)) > queuePerLane*cap(r.lanes) {
+		r.queued = true
+		if int(r.long.Add(1)) > queuePerLane*cap(r.lanes) {
 			return errBusy
 		}
 	}
@@ -107,7 +108,8 @@ func (r *Run) leaveLane() {
 
 // End must follow every Begin, and may be repeated. It returns how long the search has taken.
 func (r *Run) End() time.Duration {
-	if r.leaveLane(); r.queued {
+	r.leaveLane()
+	if r.queued {
 		r.queued = false
 		r.long.Add(-1)
 	}

@@ -27,7 +27,8 @@ func TestLongSearchesTakeTurnsAndTooManyAreRefused(t *testing.T) {
 		}
 		for i := range queuePerLane - 1 {
 			runs[i].End()
-			if synctest.Wait(); len(ended) != 1 || <-ended != nil || !runs[i+1].hasLane {
+			synctest.Wait()
+			if len(ended) != 1 || <-ended != nil || !runs[i+1].hasLane {
 				t.Fatalf("search %d did not get the next turn alone", i+1)
 			}
 		}

@@ -107,7 +107,8 @@ func appendLeads(leads []Lead, c condition) []Lead {
 func (c *oneOf) lead() Lead {
 	names := make([]string, len(c.values))
 	for i, v := range c.values {
-		if names[i] = v.Text; c.subject.kind == parentSubject || c.subject.kind == parentOrFieldSubject {
+		names[i] = v.Text
+		if c.subject.kind == parentSubject || c.subject.kind == parentOrFieldSubject {
 			names[i] = parentLabel + v.Text
 		}
 	}

@@ -41,7 +41,8 @@ func TestTiesGoByAgeThenIDThenCollection(t *testing.T) {
 	want := []Hit{hit(0, "2", 1), hit(0, "2", 2), hit(0, "11", 1), hit(1, "9", 2), hit(2, "1", 1)}
 	got, order := slices.Clone(want), ByDistance()
 	slices.Reverse(got)
-	if order.Sort(got); !slices.Equal(got, want) {
+	order.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

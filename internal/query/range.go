@@ -117,7 +117,8 @@ func (r *Range) bound(k kinds, greatest bool) model.Value {
 		v.Type = model.Bool
 		low, high = r.boolSpan()
 	}
-	if v.Num = low; greatest {
+	v.Num = low
+	if greatest {
 		v.Num = high
 	}
 	return v

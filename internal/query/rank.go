@@ -88,7 +88,8 @@ func (t *term) bound(s *Summary, greatest bool) float64 {
 		if r.kinds&numbers == 0 {
 			return 0
 		}
-		if low, high = r.low, r.high; !r.only(numbers) {
+		low, high = r.low, r.high
+		if !r.only(numbers) {
 			low, high = min(low, 0), max(high, 0) // What is not a number adds 0, as 0 does.
 		}
 	}

@@ -103,7 +103,8 @@ func (c *Client) Do(ctx context.Context, calls ...Call) ([]Reply, error) {
 	for len(waiting) > 0 {
 		var delay time.Duration
 		var err error
-		if waiting, delay, err = c.try(limited, waiting); ctx.Err() != nil {
+		waiting, delay, err = c.try(limited, waiting)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {
 			return nil, err

@@ -92,7 +92,8 @@ func (c *Client) vet(ctx context.Context) error {
 	for addr, node := range c.redis.Nodes() {
 		limited, cancel := context.WithTimeout(ctx, callTime)
 		info, err := node.Do(limited, node.B().Info().Build()).ToString()
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			unanswered = err
 			continue
 		}

@@ -56,7 +56,8 @@ func (c *session) keyCounts() (string, error) {
 	ends, err := c.Keys.List(c.ctx, c.caller.Covers)
 	for key, end := range ends {
 		database, _ := splitKey(key)
-		if keys[database]++; end != 0 {
+		keys[database]++
+		if end != 0 {
 			expiring[database]++
 		}
 	}

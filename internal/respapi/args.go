@@ -24,7 +24,8 @@ func (w *word) fold(s string) []byte {
 		return nil
 	}
 	for i := range len(s) {
-		if w[i] = s[i]; s[i]-'A' < 26 {
+		w[i] = s[i]
+		if s[i]-'A' < 26 {
 			w[i] += 'a' - 'A'
 		}
 	}
@@ -71,7 +72,8 @@ func parsePlain(s string) (n float64, ok bool) {
 			return 0, false
 		}
 	}
-	if n = float64(digits) / math.Pow10(len(part)); negative {
+	n = float64(digits) / math.Pow10(len(part))
+	if negative {
 		n = -n
 	}
 	return n, true

@@ -69,7 +69,8 @@ func (c *session) expire(args []string) error {
 	given := map[string]bool{}
 	for _, arg := range args[3:] {
 		option := string(new(word).fold(arg))
-		if given[option] = true; !slices.Contains([]string{"nx", "xx", "gt", "lt"}, option) {
+		given[option] = true
+		if !slices.Contains([]string{"nx", "xx", "gt", "lt"}, option) {
 			return errorf("Unsupported option %s", clip(arg, 128))
 		}
 	}

@@ -58,7 +58,8 @@ func (r *rangeRequest) readOptions(args []string) (err error) {
 			if r.offset, err = parseInt(args[1]); err == nil {
 				r.limit, err = parseInt(args[2])
 			}
-			if args = args[2:]; err != nil {
+			args = args[2:]
+			if err != nil {
 				return err
 			}
 		case option == "rev" && r.open && !r.reverse:
@@ -88,7 +89,8 @@ func (r *rangeRequest) page(from, to string, size func() (int, error)) (page key
 			from, to = to, from
 		}
 		if r.offset >= 0 {
-			if page.Offset, page.Limit = r.offset, r.limit; r.limit < 0 {
+			page.Offset, page.Limit = r.offset, r.limit
+			if r.limit < 0 {
 				page.Limit = math.MaxInt
 			}
 		}
@@ -120,7 +122,8 @@ func (c *session) writeMembers(members []keyspace.Member, withScores bool) {
 		if withScores && c.out.V3 {
 			c.out.Array(2)
 		}
-		if c.out.Bulk(members[i].Name); withScores {
+		c.out.Bulk(members[i].Name)
+		if withScores {
 			c.out.Double(members[i].Score)
 		}
 	}

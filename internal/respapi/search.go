@@ -35,7 +35,8 @@ func searchAs(form searchForm) func(*session, []string) error {
 		default:
 			c.writeHits(&r, hits)
 		}
-		if c.answered.Release(); searcher.Release() {
+		c.answered.Release()
+		if searcher.Release() {
 			searchers.Put(searcher)
 		}
 		return err
@@ -55,7 +56,8 @@ func (c *session) writeHits(r *searchRequest, hits []query.Hit) {
 		if parts > 1 {
 			c.out.Array(parts)
 		}
-		if c.out.Bulk(hit.ID); r.withDist {
+		c.out.Bulk(hit.ID)
+		if r.withDist {
 			c.out.Distance(float64(hit.Distance / r.unit))
 		}
 		if r.withHash {
@@ -71,7 +73,8 @@ func (c *session) storeHits(r *searchRequest, hits []query.Hit) error {
 	members := make([]keyspace.Member, len(hits))
 	for i := range hits {
 		at := hits[i].Position.Value
-		if members[i] = (keyspace.Member{Name: hits[i].ID, Score: at.Geohash().Score()}); r.storeDist {
+		members[i] = (keyspace.Member{Name: hits[i].ID, Score: at.Geohash().Score()})
+		if r.storeDist {
 			members[i].Score = float64(geo.RedisDistance(r.Shape.Centre, at.Snapped()) / r.unit)
 		}
 	}

@@ -150,7 +150,8 @@ func (r *searchRequest) readMember(c *session, name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if r.centre = found[0].Value.Position; found[0].Set {
+	r.centre = found[0].Value.Position
+	if found[0].Set {
 		return true, nil
 	}
 	n, err := r.set.Count(c.ctx, geo.AllScores)

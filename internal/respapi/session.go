@@ -82,7 +82,8 @@ func (c *session) serve() {
 			c.Log.Warn("dropped an HTTP request to the Redis port: it is meant for --http, or a web page sent it", "from", c.conn.RemoteAddr())
 			return
 		}
-		if c.settle(); err != nil {
+		c.settle()
+		if err != nil {
 			c.out.Error("ERR " + err.Error())
 		} else if err = c.holdWaiting(); err != nil {
 			c.fail(err)
@@ -111,7 +112,8 @@ func (c *session) holdWaiting() error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.hurried = !deadline.IsZero(); !c.closing.Load() { // Shutdown has set its own.
+	c.hurried = !deadline.IsZero()
+	if !c.closing.Load() { // Shutdown has set its own.
 		_ = c.conn.SetReadDeadline(deadline)
 	}
 	return c.asked.Hold(size)

@@ -111,7 +111,8 @@ func (s *Service) plan(ctx context.Context, req *Request, result *Result) (q *qu
 		if err != nil {
 			return nil, "", err
 		}
-		if q.After = &cursor.After; stated.From.Set && !stated.Centre.Set {
+		q.After = &cursor.After
+		if stated.From.Set && !stated.Centre.Set {
 			stated.From, stated.Centre = model.Optional[string]{}, model.Some(cursor.Centre)
 		}
 	}
@@ -181,7 +182,8 @@ func (s *Service) findHits(ctx context.Context, req *Request, q *query.Search, s
 	for i, view := range result.Collections {
 		q.Filter = asked.And(view.Only)
 		result.Hits, err = s.index.Search(ctx, view.Collection, q, result.Hits)
-		if q.Filter = asked; err != nil {
+		q.Filter = asked
+		if err != nil {
 			return err
 		}
 		if i > 0 {

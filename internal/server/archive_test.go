@@ -62,10 +62,12 @@ func TestOldTrailsAreArchivedAndThenPruned(t *testing.T) {
 		eventually(t, "the old points are archived", func() bool { return len(n.archived()) >= len(want) })
 		keep("1d") // This shows whatever is still stored.
 		trail, err := n.client.Trail(t.Context(), "riders", "r0", time.Time{}, time.Time{})
-		if n.check(err); len(trail.Points) != 1 || !trail.Points[0].At.Equal(epoch.Add(10*time.Minute)) {
+		n.check(err)
+		if len(trail.Points) != 1 || !trail.Points[0].At.Equal(epoch.Add(10*time.Minute)) {
 			t.Errorf("the trail has %v", trail.Points)
 		}
-		if slices.Sort(want); !slices.Equal(n.archived(), want) {
+		slices.Sort(want)
+		if !slices.Equal(n.archived(), want) {
 			t.Errorf("the archive has\n%.2000s\nwant\n%.2000s", strings.Join(n.archived(), ""), strings.Join(want, ""))
 		}
 	})

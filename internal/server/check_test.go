@@ -40,7 +40,8 @@ func (n *node) tamper(statements ...string) {
 func (n *node) expectChecked(repair bool, want ...client.Checked) {
 	n.t.Helper()
 	got, err := n.client.Check(n.t.Context(), repair)
-	if n.check(err); !cmp.Equal(want, got) {
+	n.check(err)
+	if !cmp.Equal(want, got) {
 		n.t.Fatalf("-want +got:\n%s", cmp.Diff(want, got))
 	}
 }
@@ -82,7 +83,8 @@ func TestCheckFindsPostingsThatAreMissingOrStray(t *testing.T) {
 	n.putShops(1)
 	n.eachKey("*:postings:*", func(shard *peer.Process, key string) {
 		tagged, err := shard.Ask("ZRANGEBYLEX", key, "[t", "(u")
-		if n.check(err); len(tagged.Items) > 0 {
+		n.check(err)
+		if len(tagged.Items) > 0 {
 			posting := tagged.Items[0].Text
 			n.check(shard.Tell("ZREM", key, posting))
 			n.check(shard.Tell("ZADD", key, "0", posting[:len(posting)-3]+"x\x00\x01"))

@@ -31,7 +31,8 @@ func (s *Server) open(httpAddress, respAddress *net.TCPAddr, secure *tls.Config)
 	if err != nil {
 		return err
 	}
-	if s.url = "http://" + listener.Addr().String(); secure != nil {
+	s.url = "http://" + listener.Addr().String()
+	if secure != nil {
 		s.url, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, secure)
 	}
 	if respAddress != nil {

@@ -16,7 +16,8 @@ func (n *node) expectCached(pattern string) {
 	found := n.shards == nil
 	n.eachKey(pattern, func(shard *peer.Process, key string) {
 		life, err := shard.Ask("TTL", key)
-		if found = true; err != nil || life.Text[0] == '-' {
+		found = true
+		if err != nil || life.Text[0] == '-' {
 			n.t.Errorf("%s has the TTL %v, and the error %v", key, life, err)
 		}
 	})
@@ -47,7 +48,8 @@ func TestFollowsOfAnyLengthArePagedNewestFirst(t *testing.T) {
 				for page, more := (client.Page{Limit: limit}), true; more; more = page.Cursor != "" {
 					follows, next, err := n.client.Follows(t.Context(), "u", nil, page)
 					n.check(err)
-					if page.Cursor = next; len(follows) != min(limit, len(want)-len(got)) || (next == "") != (len(got)+len(follows) == len(want)) {
+					page.Cursor = next
+					if len(follows) != min(limit, len(want)-len(got)) || (next == "") != (len(got)+len(follows) == len(want)) {
 						t.Fatalf("after %s, a page of %d has %d follows, and the next %q", after, limit, len(follows), next)
 					}
 					for _, f := range follows {

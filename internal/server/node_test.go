@@ -141,7 +141,8 @@ func (n *node) send(method, target, body string, headers ...string) reply {
 	n.check(err)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		if request.Header.Add(name, value); name == "Host" {
+		request.Header.Add(name, value)
+		if name == "Host" {
 			request.Host = value
 		}
 	}

@@ -72,7 +72,8 @@ func TestOpenAPIDescribesRoutesThatExist(t *testing.T) {
 			Paths      map[string]map[string]json.RawMessage
 			Components struct{ Schemas map[string]json.RawMessage }
 		}
-		if n.check(json.Unmarshal([]byte(text), &document)); document.Paths["/v1/search"]["post"] == nil {
+		n.check(json.Unmarshal([]byte(text), &document))
+		if document.Paths["/v1/search"]["post"] == nil {
 			t.Fatal("the document lacks POST /v1/search")
 		}
 		for path, methods := range document.Paths {

@@ -37,12 +37,14 @@ func TestGoRedis(t *testing.T) {
 				}),
 			} {
 				got, err := reply.Result()
-				if n.check(err); !slices.Equal(got, want) {
+				n.check(err)
+				if !slices.Equal(got, want) {
 					t.Errorf("RESP%d: got %v, want %v", protocol, got, want)
 				}
 			}
 			got, err := c.ZRangeWithScores(ctx, "sicily", 0, 0).Result()
-			if n.check(err); !slices.Equal(got, []redis.Z{{Member: "Palermo", Score: 3479099956230698}}) {
+			n.check(err)
+			if !slices.Equal(got, []redis.Z{{Member: "Palermo", Score: 3479099956230698}}) {
 				t.Errorf("RESP%d: the first member is %v", protocol, got)
 			}
 			n.check(c.Command(ctx).Err())

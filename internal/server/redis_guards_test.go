@@ -84,7 +84,8 @@ func TestALongPipelineIsAnsweredInOrder(t *testing.T) {
 		n.check(wire.Flush())
 		for i := range requests {
 			reply, err := wire.Receive()
-			if n.check(err); reply.Text != text(i) {
+			n.check(err)
+			if reply.Text != text(i) {
 				t.Fatalf("reply %d is %q", i, strings.TrimSpace(reply.Text))
 			}
 		}

@@ -42,7 +42,8 @@ func fencesAlong(reports []client.Report, random *rand.Rand) (fences []plainFenc
 	for i := range 120 {
 		at := reports[random.IntN(len(reports))].Position
 		f := plainFence{Fence: client.Fence{ID: fmt.Sprintf("f%03d", i), Collection: "buses"}, dwell: time.Duration(i%3) * 4 * time.Minute}
-		if f.Dwell = fmt.Sprint(f.dwell.Minutes(), "m"); i%2 == 0 {
+		f.Dwell = fmt.Sprint(f.dwell.Minutes(), "m")
+		if i%2 == 0 {
 			radius, margin := geo.Meters(50+random.IntN(900)), geo.Meters(i%8*40)
 			f.Position, f.Radius, f.ExitMargin = &at, fmt.Sprint(float64(radius), "m"), fmt.Sprint(float64(margin), "m")
 			f.holds = func(p geo.LonLat) bool { return geo.Sphere.Distance(geo.LonLat(at), p) <= radius }
@@ -79,12 +80,14 @@ func plainEvents(reports []client.Report, fences []plainFence) (events map[strin
 				exits, inside[s] = append(exits, fmt.Sprint(r.At, " fence.exit ", f.ID)), false
 				delete(dwellsAt, s)
 			} else if !inside[s] && f.holds(geo.LonLat(r.Position)) {
-				if enters, inside[s] = append(enters, fmt.Sprint(r.At, " fence.enter ", f.ID)), true; f.dwell > 0 {
+				enters, inside[s] = append(enters, fmt.Sprint(r.At, " fence.enter ", f.ID)), true
+				if f.dwell > 0 {
 					dwellsAt[s] = r.At.Add(f.dwell)
 				}
 			}
 		}
-		if slices.Sort(dwells); len(dwells)+len(exits)+len(enters) > 0 {
+		slices.Sort(dwells)
+		if len(dwells)+len(exits)+len(enters) > 0 {
 			events[r.ID] = append(events[r.ID], slices.Concat(dwells, exits, enters)...)
 		}
 	}
@@ -104,7 +107,8 @@ func TestADayOfBusesGivesTheEventsOfAPlainReference(t *testing.T) {
 		late := 0
 		for i, batch := range slices.Collect(slices.Chunk(reports, 5000)) {
 			reported, err := n.client.Report(t.Context(), "buses", batch...)
-			if n.check(err); i == 4 {
+			n.check(err)
+			if i == 4 {
 				n.restart()
 			}
 			late += reported.Late

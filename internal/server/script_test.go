@@ -126,7 +126,8 @@ func (p *player) perform(step []string) string {
 	case "redis":
 		return p.command(rest)
 	case "as":
-		if p.credential = rest; rest == "admin" {
+		p.credential = rest
+		if rest == "admin" {
 			p.credential = adminKey
 		} else if !strings.HasPrefix(rest, "nb_") && rest != "nobody" {
 			p.credential = p.token(rest)

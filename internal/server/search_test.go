@@ -87,7 +87,8 @@ func TestTheDemoAnswersItsExampleAndDeliversAJob(t *testing.T) {
 	onEachBackEnd(t, func(t *testing.T, n *node) {
 		first := n.send(http.MethodGet, "/v1/search?"+demo.Example, "")
 		var result client.Result
-		if n.check(json.Unmarshal([]byte(first.body), &result)); len(result.Hits) != 5 {
+		n.check(json.Unmarshal([]byte(first.body), &result))
+		if len(result.Hits) != 5 {
 			t.Errorf("the example gives %s, want five hits", first.body)
 		}
 		n.restart()

@@ -58,7 +58,8 @@ func TestTotalsEqualARecount(t *testing.T) {
 
 // anyItem returns one of two chains, four clinics and six doctors, under any parent or none.
 func anyItem(random *rand.Rand, level int) (item client.Item) {
-	if item.ID = strconv.Itoa(random.IntN(2 + 2*level)); level > 0 && random.IntN(8) > 0 {
+	item.ID = strconv.Itoa(random.IntN(2 + 2*level))
+	if level > 0 && random.IntN(8) > 0 {
 		item.Parent = strconv.Itoa(random.IntN(2 * level))
 	}
 	return item

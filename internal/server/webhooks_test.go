@@ -50,7 +50,8 @@ func (n *node) newReceiver(id string, answer func(*http.Request, client.Event) i
 		status := answer(request, e)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if w.WriteHeader(status); status == http.StatusOK {
+		w.WriteHeader(status)
+		if status == http.StatusOK {
 			r.taken[e.Item] = append(r.taken[e.Item], e.Type)
 		}
 	}))
@@ -135,7 +136,8 @@ func TestALoopbackTargetNeedsTheOperatorsLeave(t *testing.T) {
 		}
 		n.putGate()
 		n.passGate("a")
-		if local.awaitState(2, 0, "--webhook-allow"); local.requests.Load() != 0 {
+		local.awaitState(2, 0, "--webhook-allow")
+		if local.requests.Load() != 0 {
 			t.Error("a receiver that is no longer allowed was reached")
 		}
 	}, allowLoopback)

@@ -150,7 +150,8 @@ func (f *follower) store(ctx context.Context, b *batch, change func(*record)) er
 		} else if err := tx.Mirror(ctx, f.collection, b.rows, b.gone, b.refuse); err != nil {
 			return err
 		}
-		if r.checked, r.failure, r.badRows = f.instant(), "", r.badRows+int64(len(b.bad)); b.bad != nil {
+		r.checked, r.failure, r.badRows = f.instant(), "", r.badRows+int64(len(b.bad))
+		if b.bad != nil {
 			r.lastBadRow = b.bad[len(b.bad)-1]
 		}
 		change(&r)

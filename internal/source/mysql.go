@@ -88,7 +88,8 @@ func (m *mySQL) describe(ctx context.Context) (*shape, error) {
 		}
 		s.columns, order = append(s.columns, mySQLColumn(name, base, full, charset, collation)), append(order, inKey)
 	}
-	if slices.SortFunc(s.primaryKey, func(a, b int) int { return order[a] - order[b] }); s.columns == nil {
+	slices.SortFunc(s.primaryKey, func(a, b int) int { return order[a] - order[b] })
+	if s.columns == nil {
 		return nil, cmp.Or(rows.Err(), missing())
 	}
 	return s, rows.Err()

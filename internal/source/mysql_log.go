@@ -146,7 +146,8 @@ func (r *binlogReader) tellKeys(e *replication.RowsEvent) error {
 				return stale("the binlog lacks the id of a row, since its writer's binlog_row_image is not FULL")
 			}
 		}
-		if before = k; len(k) == cap(k) {
+		before = k
+		if len(k) == cap(k) {
 			if err := r.tell(change{key: k}); err != nil {
 				return err
 			}

@@ -100,7 +100,8 @@ func (r *walReader) listen(ctx context.Context) error {
 		case *pgproto3.CopyData:
 			err = r.take(ctx, m.Data[0], m.Data[1:])
 		}
-		if r.heard = time.Now(); err != nil {
+		r.heard = time.Now()
+		if err != nil {
 			return err
 		}
 	}

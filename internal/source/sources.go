@@ -111,7 +111,8 @@ func (s *Sources) remove(ctx context.Context, r record) error {
 			return err
 		}
 		collection, err := tx.Collection(ctx, r.collection)
-		if r.collection = 0; err == nil && collection.Followed.Active() {
+		r.collection = 0
+		if err == nil && collection.Followed.Active() {
 			err = tx.SetFollowed(ctx, collection, model.Follow())
 		}
 		return cmp.Or(err, r.write(ctx, tx.Tx))
@@ -152,12 +153,14 @@ type sweeper struct {
 func (w *sweeper) sweep(ctx context.Context, release bool) (failure error) {
 	all, err := readRecords(ctx, w.DB)
 	before := w.idle
-	if w.idle = map[record]time.Time{}; err != nil {
+	w.idle = map[record]time.Time{}
+	if err != nil {
 		return err
 	}
 	for _, r := range all {
 		name := w.Catalog.ByID(r.collection).Name
-		if w.idle[r] = cmp.Or(before[r], time.Now()); r.collection == 0 && release {
+		w.idle[r] = cmp.Or(before[r], time.Now())
+		if r.collection == 0 && release {
 			failure = cmp.Or(failure, w.release(ctx, r))
 		} else if r.collection != 0 && time.Since(w.idle[r]) >= w.Grace && !slices.ContainsFunc(w.Specs, func(s Spec) bool { return s.Collection == name }) {
 			failure = cmp.Or(failure, w.remove(ctx, r))

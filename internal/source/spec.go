@@ -74,7 +74,8 @@ func parseAddress(address string) (s Spec, err error) {
 			return s, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if s.address, s.server.RawQuery = address, strings.Join(others, "&"); s.table == "" {
+	s.address, s.server.RawQuery = address, strings.Join(others, "&")
+	if s.table == "" {
 		return s, errors.New("name the table, as in …/database?table=clinics")
 	}
 	return s, nil

@@ -45,7 +45,8 @@ func TestTakeReservesNumbersOnce(t *testing.T) {
 		for _, n := range []int{3, 1, 0, 7, 5, 0} {
 			_ = db.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
 				before, err := tx.Take(ctx, "version", n)
-				if got = append(got, before); n == 7 {
+				got = append(got, before)
+				if n == 7 {
 					return errRefused
 				}
 				return err

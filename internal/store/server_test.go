@@ -169,7 +169,8 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 		"postgres://user:a@secret@" + nowhere + "/x":  "not a well-formed URL",
 	} {
 		_, err := OpenServer(t.Context(), url, "")
-		if refusedWith(t, err, want); err == nil || strings.Contains(err.Error(), "secret") {
+		refusedWith(t, err, want)
+		if err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gave %v", url, err)
 		}
 	}

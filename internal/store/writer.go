@@ -85,7 +85,8 @@ func (w *writer) serve(ctx context.Context) {
 		case first := <-w.queue:
 			tx := &Tx{dialect: w.dialect, counters: map[string]uint64{}, last: map[string]func(context.Context, *Tx) error{}}
 			group, err := w.transact(ctx, tx, first)
-			if w.line.end(ctx, err == nil); err == nil {
+			w.line.end(ctx, err == nil)
+			if err == nil {
 				for _, hook := range tx.onCommit {
 					hook()
 				}

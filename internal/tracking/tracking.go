@@ -66,7 +66,8 @@ func (t *Tracker) watch(ctx context.Context, tx *store.Tx, collection model.Coll
 	err := t.Fences.Follow(ctx, collection, func(c *fence.Crossings) {
 		for i := range steps {
 			step := &steps[i]
-			if c.Take(step); step.Kind == index.Expiry {
+			c.Take(step)
+			if step.Kind == index.Expiry {
 				c.Events = append(c.Events, events.Event{
 					Type: events.ItemExpired, At: fence.ExpiredAt(collection, step.Fix, t.instant()), CollectionID: collection.ID, Collection: collection.Name, Item: step.ID,
 				})

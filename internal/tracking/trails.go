@@ -95,7 +95,8 @@ func extendTrails(ctx context.Context, tx *store.Tx, collection model.Collection
 	cells := make(store.Args, 0, 7*len(kept))
 	for _, fix := range slices.CompactFunc(kept, func(a, b *index.Fix) bool { return compare(a, b) == 0 }) {
 		at := fix.Position.Value.Degrees()
-		if cells = append(cells, int64(collection.ID), minuteOf(fix.At), []byte(fix.ID), int64(fix.At), at.Lon, at.Lat, nil); fix.Height != 0 {
+		cells = append(cells, int64(collection.ID), minuteOf(fix.At), []byte(fix.ID), int64(fix.At), at.Lon, at.Lat, nil)
+		if fix.Height != 0 {
 			cells[len(cells)-1] = float64(fix.Height.Alt().Value)
 		}
 	}

@@ -68,7 +68,8 @@ func (w *window) contenders() float64 {
 	m, jobs, seats := largestMatching(w.options, len(w.places)), 0.0, 0.0
 	for i, crowded := range m.crowdedJob {
 		if crowded && len(w.options[i]) > 0 {
-			if jobs++; m.seatOf[i] != None {
+			jobs++
+			if m.seatOf[i] != None {
 				seats++
 			}
 		}

@@ -38,7 +38,8 @@ func (m *matching) serve(first int32, options [][]Option, from []int32) {
 				continue
 			}
 			for _, job := range queue {
-				if m.crowdedJob[job] = false; job != first {
+				m.crowdedJob[job] = false
+				if job != first {
 					m.crowdedSeat[m.seatOf[job]] = false
 				}
 			}

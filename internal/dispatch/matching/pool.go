@@ -66,7 +66,8 @@ func newPool(riders []Rider) *pool {
 func (p *pool) grow(from, to int32) int32 {
 	members, root := p.members[from:to], int32(len(p.nodes))
 	n := node{box: geo.Box{Min: members[0].at, Max: members[0].at}, from: from, to: to}
-	if p.nodes = append(p.nodes, n); len(members) <= leafSize {
+	p.nodes = append(p.nodes, n)
+	if len(members) <= leafSize {
 		for _, m := range members {
 			n.box, n.seats = n.box.With(m.at), n.seats+m.seats
 		}
@@ -91,7 +92,8 @@ func (p *pool) take(place int32) {
 	p.members[place].seats--
 	for n := int32(0); ; {
 		node := &p.nodes[n]
-		if node.seats--; node.second == 0 {
+		node.seats--
+		if node.second == 0 {
 			return
 		} else if n++; place >= p.nodes[n].to {
 			n = node.second

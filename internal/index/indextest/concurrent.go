@@ -25,7 +25,8 @@ func testAmidWrites(m *mirror, seed uint64) {
 		p := w.Patch(stillPrefix + strconv.Itoa(i))
 		changes, reports = append(changes, m.put(p)), append(reports, index.Report{Fix: index.Fix{ID: p.ID, Position: p.Position.Value, At: 1}})
 	}
-	if m.apply(changes...); m.collection.Kind == model.Live {
+	m.apply(changes...)
+	if m.collection.Kind == model.Live {
 		m.check(m.move(reports...))
 	}
 	still := m.all()
@@ -110,7 +111,8 @@ func testRidersAmidMoves(m *mirror) {
 		m.check(err)
 		checkSound(m, s, "all riders", hits)
 		tally := query.NewTally()
-		if m.check(m.index.Tally(ctx, m.collection, &s.Selection, tally)); len(hits) != riders || tally.Total != riders {
+		m.check(m.index.Tally(ctx, m.collection, &s.Selection, tally))
+		if len(hits) != riders || tally.Total != riders {
 			m.t.Fatalf("found %d riders and counted %d, want %d", len(hits), tally.Total, riders)
 		}
 	}

@@ -20,10 +20,12 @@ func (m *mirror) move(reports ...index.Report) error {
 	for i := range want {
 		r := &want[i]
 		e := m.entries[r.ID]
-		if r.Decide(e.Position, m.reported[r.ID]); !r.Applied {
+		r.Decide(e.Position, m.reported[r.ID])
+		if !r.Applied {
 			continue
 		}
-		if e.ID, e.Position, e.Height, m.reported[r.ID] = r.ID, r.Position, r.Height, r.At; !r.Position.Set && r.Kind != index.Expiry {
+		e.ID, e.Position, e.Height, m.reported[r.ID] = r.ID, r.Position, r.Height, r.At
+		if !r.Position.Set && r.Kind != index.Expiry {
 			delete(m.reported, r.ID)
 		}
 		m.keep(e)
@@ -77,7 +79,8 @@ func (m *mirror) checkSilence(w *World) {
 			for i, id := range ids {
 				reports[i] = index.Report{Fix: index.Fix{ID: id, At: since, Kind: kind}, If: index.IfSilent}
 			}
-			if m.check(m.move(reports...)); slices.ContainsFunc(reports, func(r index.Report) bool { return !r.Applied }) {
+			m.check(m.move(reports...))
+			if slices.ContainsFunc(reports, func(r index.Report) bool { return !r.Applied }) {
 				m.t.Fatalf("not all of %q are silent", ids)
 			}
 			more = len(ids) > 0

@@ -66,7 +66,8 @@ func (m *mirror) note(e model.Entry) {
 }
 
 func (m *mirror) keep(e model.Entry) {
-	if m.entries[e.ID] = e; e.Version == 0 && !e.Position.Set && m.reported[e.ID] == 0 {
+	m.entries[e.ID] = e
+	if e.Version == 0 && !e.Position.Set && m.reported[e.ID] == 0 {
 		delete(m.entries, e.ID)
 	}
 }
@@ -130,7 +131,8 @@ func (m *mirror) all() []model.Entry {
 func (m *mirror) checkItems() {
 	m.t.Helper()
 	n, err := m.index.Len(m.t.Context(), m.collection)
-	if m.check(err); n != len(m.all()) {
+	m.check(err)
+	if n != len(m.all()) {
 		m.t.Fatalf("Len is %d, want %d", n, len(m.all()))
 	}
 	ids := append(slices.Collect(maps.Keys(m.entries)), "a", "absent")
@@ -146,7 +148,8 @@ func (m *mirror) checkItems() {
 		m.check(err)
 		for _, row := range rows {
 			want := *m.row(row.ID)
-			if scanned[row.ID] = true; row != want {
+			scanned[row.ID] = true
+			if row != want {
 				m.t.Fatalf("Scan gave %+v, want %+v", row, want)
 			}
 		}
@@ -180,7 +183,8 @@ func (m *mirror) checkTally(s *query.Selection, about string, entries []model.En
 	m.t.Helper()
 	got, want := empty(), empty()
 	m.check(m.index.Tally(m.t.Context(), m.collection, s, got))
-	if query.PlainTally(s, entries, want); !reflect.DeepEqual(got, want) {
+	query.PlainTally(s, entries, want)
+	if !reflect.DeepEqual(got, want) {
 		m.t.Fatalf("%s\n got the tally %+v\nwant %+v", about, got, want)
 	}
 }

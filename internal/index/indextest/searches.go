@@ -26,7 +26,8 @@ func (w *World) Search() (*query.Search, string) {
 	if w.chance(0.2) {
 		shape := w.shape()
 		s.Centre = &query.Centre{Ruler: shape.Ruler(), Radius: shape.Radius}
-		if about = append(about, fmt.Sprintf("shape %+v", shape)); shape.Area != nil {
+		about = append(about, fmt.Sprintf("shape %+v", shape))
+		if shape.Area != nil {
 			s.Areas = append(s.Areas, shape.Area)
 		}
 	} else if w.chance(0.8) {

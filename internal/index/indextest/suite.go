@@ -29,7 +29,8 @@ func Run(t *testing.T, worlds uint64, open func(*testing.T) index.Index) {
 			})
 		}
 	}
-	if worlds = max(worlds, *seeds); testing.Short() {
+	worlds = max(worlds, *seeds)
+	if testing.Short() {
 		worlds = 1
 	}
 	run, runLive := runAs(model.Places), runAs(model.Live)

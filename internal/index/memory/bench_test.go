@@ -92,7 +92,8 @@ func BenchmarkMove(b *testing.B) {
 	for b.Loop() {
 		move(func(int) int { return random.IntN(len(all)) })
 	}
-	if b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(reports)), "ns/move"); err != nil {
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(reports)), "ns/move")
+	if err != nil {
 		b.Fatal(err)
 	}
 }

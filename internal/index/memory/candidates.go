@@ -85,7 +85,8 @@ func (c *candidates) sort(r *rows) {
 		fullest = max(fullest, bins[i])
 		bins[i] += bins[i-1]
 	}
-	if c.bins = bins; fullest > crowdedBin {
+	c.bins = bins
+	if fullest > crowdedBin {
 		slices.SortFunc(c.list, compare)
 		return
 	}

@@ -86,7 +86,8 @@ func (c *collection) change(change *index.Change) {
 		position, rec = model.Optional[geo.Point]{}, record{}
 	}
 	if c.kind == model.Live {
-		if position = (model.Optional[geo.Point]{}); exists {
+		position = (model.Optional[geo.Point]{})
+		if exists {
 			position = c.position(at)
 		}
 	}
@@ -152,7 +153,8 @@ func (c *collection) unlink(at slot) {
 	*c.homes.at(at) = noNode
 	for _, label := range c.labelsOf(at) {
 		root := g.labelled[label]
-		if c.remove(root, c.leafFor(*root, e), at); *root == noNode {
+		c.remove(root, c.leafFor(*root, e), at)
+		if *root == noNode {
 			delete(g.labelled, label)
 		}
 	}

@@ -70,7 +70,8 @@ func sow(items *staged, kind model.Kind) (points []geo.Point, placed, unplaced *
 	points, placed, unplaced = make([]geo.Point, len(items.order)), &seedbed{labelled: map[string]*[]slot{}}, &seedbed{labelled: map[string]*[]slot{}}
 	var labels []string
 	for at, item := range items.each {
-		if labels = query.AppendLabels(labels[:0], kind, item.Attrs); item.Position.Set {
+		labels = query.AppendLabels(labels[:0], kind, item.Attrs)
+		if item.Position.Set {
 			points[at] = item.Position.Value
 			placed.add(at, labels)
 		} else if !item.Expired() {

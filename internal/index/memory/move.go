@@ -52,17 +52,20 @@ func (c *collection) report(r *index.Report, hash uint64) (id string) {
 	if exists {
 		was, since = c.position(at), c.reported.get(at).instant()
 	}
-	if r.Decide(was, since); !r.Feeds() {
+	r.Decide(was, since)
+	if !r.Feeds() {
 		return ""
 	}
 	if !exists {
 		at = c.ids.add(r.ID)
 	}
-	if id = c.ids.arena.get(at); !r.Applied {
+	id = c.ids.arena.get(at)
+	if !r.Applied {
 		return id
 	}
 	setIn(&c.heights, at, r.Height)
-	if *c.reported.make(at) = stampOf(r.At); !r.Position.Set && r.Kind != index.Expiry {
+	*c.reported.make(at) = stampOf(r.At)
+	if !r.Position.Set && r.Kind != index.Expiry {
 		*c.reported.at(at) = stamp{}
 	}
 	if was.Set && r.Position.Set {

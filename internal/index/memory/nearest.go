@@ -112,7 +112,8 @@ func (w *nearestWalk) shrink() {
 	farthest := w.Centre.AtMost(geo.Hav(w.found.ceiling(w.limit)) * (1 + geo.FlatError))
 	w.bound = min(w.bound, w.Centre.Reach(farthest)*(1+geo.FlatError))
 	w.found.dropAbove(float64(w.bound))
-	if w.shrinkAt = max(w.limit, len(w.found.list)*5/4); len(w.found.list)-w.limit > w.limit+mostTies {
+	w.shrinkAt = max(w.limit, len(w.found.list)*5/4)
+	if len(w.found.list)-w.limit > w.limit+mostTies {
 		w.work += nearestBudget
 	}
 }

@@ -84,7 +84,8 @@ func (s *sieve) open(ctx context.Context, c *collection, selection *query.Select
 		labels = slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return c.count(label) == 0 })
 		slices.SortFunc(labels, func(a, b string) int { return c.count(b) - c.count(a) })
 	}
-	if s.loose = lead.IDs; len(labels)+len(lead.IDs) > 1 {
+	s.loose = lead.IDs
+	if len(labels)+len(lead.IDs) > 1 {
 		s.leading = make(map[string]int, len(labels))
 	}
 	for i, label := range labels {
@@ -116,10 +117,12 @@ func (c *collection) count(label string) int {
 }
 
 func (s *sieve) start(placed, unplaced nodeID, b branch) {
-	if b.node = placed; placed != noNode {
+	b.node = placed
+	if placed != noNode {
 		s.starts = append(s.starts, b)
 	}
-	if b.node, b.unplaced = unplaced, true; unplaced != noNode && !s.Spatial() {
+	b.node, b.unplaced = unplaced, true
+	if unplaced != noNode && !s.Spatial() {
 		s.starts = append(s.starts, b)
 	}
 }

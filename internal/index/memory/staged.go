@@ -60,7 +60,8 @@ func (s *staged) row(at slot) (r index.Row) {
 // each yields the rows with their slots, and fetches ahead, since they lie all over memory.
 func (s *staged) each(yield func(slot, index.Row) bool) {
 	for at := range slot(len(s.order)) {
-		if prefetchText(s.packed(at + 16)); !yield(at, s.row(at)) {
+		prefetchText(s.packed(at + 16))
+		if !yield(at, s.row(at)) {
 			return
 		}
 	}

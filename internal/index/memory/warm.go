@@ -27,7 +27,8 @@ func (c *collection) warm(reports []index.Report, hashes []uint64) {
 	for i, at := range slots[:len(reports)] {
 		home := c.node(*c.homes.at(at))
 		prefetchSlice(home.entries)
-		if c.nodes.prefetch(home.parent); !home.box.Contains(reports[i].Position.Value) {
+		c.nodes.prefetch(home.parent)
+		if !home.box.Contains(reports[i].Position.Value) {
 			crossings[n], n = crossing{entry{reports[i].Position.Value, at}, home.parent, c.placed.all}, n+1
 		}
 	}
@@ -47,7 +48,8 @@ func (f *forest) warmPaths(crossings []crossing) {
 		for i := range crossings {
 			x := &crossings[i]
 			if n := f.node(x.down); !n.isLeaf() {
-				if x.down, descending = n.children[x.bit(n.depth)], true; n.count < 2*cached || x.up == noNode {
+				x.down, descending = n.children[x.bit(n.depth)], true
+				if n.count < 2*cached || x.up == noNode {
 					prefetchValue(f.node(x.down))
 				}
 			}

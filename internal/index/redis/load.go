@@ -34,7 +34,8 @@ func (x *Index) Lost(ctx context.Context, collections []model.Collection) (lost 
 		}
 		for _, c := range some {
 			own := replies[:len(x.lanesOf(c))]
-			if replies = replies[len(own):]; slices.ContainsFunc(own, func(r redisclient.Reply) bool { return r.Int() == 1 }) {
+			replies = replies[len(own):]
+			if slices.ContainsFunc(own, func(r redisclient.Reply) bool { return r.Int() == 1 }) {
 				lost = append(lost, c)
 			}
 		}

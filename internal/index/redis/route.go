@@ -48,7 +48,8 @@ func (w *walk) shortestRoute(ctx context.Context) (route, error) {
 		return route{}, err
 	}
 	for i := range costs {
-		if costs[i] += len(routes[i].ids); i >= plain {
+		costs[i] += len(routes[i].ids)
+		if i >= plain {
 			costs[i] *= 16 // Each band is a tree of its own, so a ladder pays only where the filter passes few.
 		}
 	}
@@ -69,7 +70,8 @@ func (w *walk) appendFilterLadders(routes []route) []route {
 		var tiles []tile
 		for open := w.appendRoots(nil, &tree{numberHead(field), ladder, field}); len(open) > 0 && len(tiles) <= mostLeadTiles; {
 			t := open[len(open)-1]
-			if open = open[:len(open)-1]; t.height == globeHeight || w.quartersPass(t) {
+			open = open[:len(open)-1]
+			if t.height == globeHeight || w.quartersPass(t) {
 				tiles = append(tiles, t)
 			} else {
 				open = w.appendQuarters(open, t)

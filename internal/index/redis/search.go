@@ -58,7 +58,8 @@ func (w *searchWalk) run(ctx context.Context) error {
 			w.top.Offer(h)
 		})
 	}
-	if w.queueTiles(r.tiles); err == nil {
+	w.queueTiles(r.tiles)
+	if err == nil {
 		err = w.exhaust(ctx)
 	}
 	if err != nil {
@@ -101,7 +102,8 @@ func (w *searchWalk) plan() (spans []*span, postings []posting) {
 				w.recordStride = min(2*w.recordStride, readStint)
 				return spans, postings
 			}
-			if w.postings = w.postings[:len(w.postings)-1]; !w.fetched[p.of.id] {
+			w.postings = w.postings[:len(w.postings)-1]
+			if !w.fetched[p.of.id] {
 				w.fetched[p.of.id], postings = true, append(postings, *p.of)
 			}
 		case expected >= w.postingStride:

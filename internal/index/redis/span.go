@@ -129,7 +129,8 @@ func (w *walk) sizesOf(ctx context.Context, lists ...[]tile) ([]int, error) {
 	for i, tiles := range lists {
 		for j := range tiles {
 			size, known := w.sizes.get(w.collection.ID, &tiles[j], w.start)
-			if sizes[i] += size; !known {
+			sizes[i] += size
+			if !known {
 				spans, listOf[&tiles[j]] = w.appendSpans(spans, &tiles[j], 0), i
 			}
 		}

@@ -44,7 +44,8 @@ func (x *Index) Stamp(ctx context.Context, held index.Checkpoint) (stamp uint64,
 		if err == nil {
 			_, err = x.client.Do(ctx, callsTo(behind, func(l *lane) redisclient.Call { return call(l, true) })...)
 		}
-		if discarded += len(behind); err != nil {
+		discarded += len(behind)
+		if err != nil {
 			return 0, discarded, err
 		}
 	}
@@ -73,7 +74,8 @@ func (x *Index) Status(ctx context.Context, held index.Checkpoint) (index.Status
 		fields := replies[i].Items()
 		number := func(i int) uint64 { return uint64(fields[i].Int()) }
 		status.Current = status.Current && fields[0].Text() == held.Database && (number(1) == held.Stamp || number(2) == held.Stamp)
-		if status.Era, status.Epoch = max(status.Era, number(3)), max(status.Epoch, number(4)); i == 0 {
+		status.Era, status.Epoch = max(status.Era, number(3)), max(status.Epoch, number(4))
+		if i == 0 {
 			x.era.Store(number(3))
 		}
 	}

@@ -35,7 +35,8 @@ func newStamped(t *testing.T) *stamped {
 func (s *stamped) stamp(wantDiscarded int) uint64 {
 	s.t.Helper()
 	stamp, discarded, err := s.Stamp(s.t.Context(), s.held)
-	if check(s.t, err); discarded != wantDiscarded || stamp <= s.held.Stamp {
+	check(s.t, err)
+	if discarded != wantDiscarded || stamp <= s.held.Stamp {
 		s.t.Fatalf("the stamp %d after %d discarded %d lanes, want %d", stamp, s.held.Stamp, discarded, wantDiscarded)
 	}
 	return stamp
@@ -96,7 +97,8 @@ func TestADatabaseThatGoesBackInTimeDiscardsTheIndex(t *testing.T) {
 	s.held = backup
 	s.expect(false, nil)
 	s.commit(MinLanes)
-	if s.expect(true, index.ErrLost); s.Lineage() == lineage {
+	s.expect(true, index.ErrLost)
+	if s.Lineage() == lineage {
 		t.Error("the lineage is the same")
 	}
 }
@@ -116,7 +118,8 @@ func TestAWriteThatIsLostBeforeItsStampIsNotConfirmed(t *testing.T) {
 	s := newStamped(t)
 	for _, lost := range []bool{false, true} {
 		revert := s.snapshot()
-		if s.put("a", 1); lost {
+		s.put("a", 1)
+		if lost {
 			revert()
 		}
 		confirm := s.Receipts()
@@ -165,7 +168,8 @@ func TestOldTombstonesAreSwept(t *testing.T) {
 	check(t, err)
 	ids, idsErr := s.redis.Ask("HKEYS", l.records(shops.ID))
 	graves, gravesErr := s.redis.Ask("ZLEXCOUNT", l.postings(shops.ID), "[~", "+")
-	if check(t, errors.Join(idsErr, gravesErr)); ids.String() != `["" "back"]` || graves.Text != "0" {
+	check(t, errors.Join(idsErr, gravesErr))
+	if ids.String() != `["" "back"]` || graves.Text != "0" {
 		t.Errorf("the records are %v, with %v graves", ids, graves)
 	}
 }

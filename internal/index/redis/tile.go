@@ -62,7 +62,8 @@ func (t tile) quarter(i int) tile {
 	} else {
 		t.spot |= spot(i) << (2 * t.height)
 	}
-	if t.likely /= 4; t.height > int(regions) { // Only within a region are items spread about evenly.
+	t.likely /= 4
+	if t.height > int(regions) { // Only within a region are items spread about evenly.
 		t.likely = 0
 	}
 	return t

@@ -148,7 +148,8 @@ func (w *walk) lanesFor(t *tile) []*lane {
 	var found []*lane
 	for stack := slices.Clone(within); len(stack) > 0; {
 		next := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; next.height > int(regions) {
+		stack = stack[:len(stack)-1]
+		if next.height > int(regions) {
 			stack = w.appendQuarters(stack, next)
 		} else if l := w.laneOfRegion(regions.Cell(geo.PointAt(uint64(next.spot)))); !slices.Contains(found, l) && (t.lanes == nil || slices.Contains(t.lanes, l)) {
 			found = append(found, l)

@@ -70,7 +70,8 @@ func (x *Index) Apply(ctx context.Context, c model.Collection, changes []index.C
 				arrivals.add(from, change.ID, string(tombstone(change.Version, undescribed)))
 				continue
 			}
-			if arrivals.add(to, change.ID, string(recordOf(c, &index.Row{Entry: change.Entry}))); change.Was.Existed && from != to {
+			arrivals.add(to, change.ID, string(recordOf(c, &index.Row{Entry: change.Entry})))
+			if change.Was.Existed && from != to {
 				departures.add(from, change.ID, string(tombstone(change.Version, movedOn)))
 			}
 		}

@@ -26,10 +26,12 @@ func appendDouble(b []byte, n float64) []byte {
 	case plain:
 		return append(append(b, "0.000000"[:2-point]...), digits...)
 	}
-	if b = append(b, digits[0]); len(digits) > 1 {
+	b = append(b, digits[0])
+	if len(digits) > 1 {
 		b = append(append(b, '.'), digits[1:]...)
 	}
-	if b = append(b, 'e'); point > 0 {
+	b = append(b, 'e')
+	if point > 0 {
 		b = append(b, '+')
 	}
 	return strconv.AppendInt(b, int64(point-1), 10)

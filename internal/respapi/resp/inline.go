@@ -13,7 +13,8 @@ const blanks = " \t\r\n\v\f"
 func (r *Reader) inline(in []byte) (args []string, whole bool, err error) {
 	limit := min(r.Limits.Bytes, maxLine)
 	end := bytes.IndexByte(in[r.scanned:], '\n')
-	if r.scanned += end + 1; end < 0 {
+	r.scanned += end + 1
+	if end < 0 {
 		r.scanned = len(in)
 	}
 	if r.scanned > limit {

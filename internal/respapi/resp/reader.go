@@ -56,7 +56,8 @@ func (r *Reader) Fill(source io.Reader) error {
 	}
 	n, err := source.Read(r.buf[len(r.buf):size])
 	r.buf, r.start = r.buf[:len(r.buf)+n], 0
-	if r.filled = len(r.buf) == size; n > 0 {
+	r.filled = len(r.buf) == size
+	if n > 0 {
 		return nil
 	}
 	return err

@@ -86,7 +86,8 @@ func (s *Server[T]) Own(t testing.TB, args ...string) T {
 func (s *Server[T]) Shared(t testing.TB) T {
 	t.Helper()
 	testenv.Need(t, s.find())
-	if s.once.Do(func() { s.shared, s.err = s.launch(atExit) }); s.err != nil {
+	s.once.Do(func() { s.shared, s.err = s.launch(atExit) })
+	if s.err != nil {
 		t.Fatal(s.err)
 	}
 	return s.shared
