@@ -72,11 +72,12 @@ func (w *walk) admits(t *tile) bool {
 		}
 	}
 	box, share := t.box(), geo.All
-	if box.Min.Lon > box.Max.Lon || box.Min.Lat > box.Max.Lat {
+	switch {
+	case box.Min.Lon > box.Max.Lon || box.Min.Lat > box.Max.Lat:
 		return false
-	} else if t.inside {
+	case t.inside:
 		return true
-	} else if !w.mayTestAreas() {
+	case !w.mayTestAreas():
 		return false
 	}
 	if c := w.Centre; c != nil && c.Radius != geo.Anywhere {
