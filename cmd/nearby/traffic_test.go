@@ -38,6 +38,8 @@ type traffic struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	served  []*atomic.Int64 // for each worker
+	pause   time.Duration   // of a worker, between two rounds
+	rounds  int64           // that show a worker to be served
 
 	shops   map[string]*shop
 	closed  map[string]bool // the shops that were deleted, or refused
@@ -51,7 +53,10 @@ type shop struct{ acknowledged, sent int }
 
 func startTraffic(t *testing.T, nodes int, args ...string) *traffic {
 	t.Helper()
-	tr := &traffic{t: t, shops: map[string]*shop{}, closed: map[string]bool{}}
+	tr := &traffic{t: t, shops: map[string]*shop{}, closed: map[string]bool{}, pause: 30 * time.Millisecond, rounds: 2}
+	if *fullDay { // A short day leaves the cores to other tests.
+		tr.pause, tr.rounds = 3*time.Millisecond, 10
+	}
 	for i := range nodes {
 		node := serve(t, t.TempDir(), append(args, "--admin-key", adminKey, "--webhook-allow", "127.0.0.1/32")...)
 		node.Client, tr.nodes = client.New(node.Addr, adminKey), append(tr.nodes, node)
@@ -72,7 +77,7 @@ func startTraffic(t *testing.T, nodes int, args ...string) *traffic {
 		served := new(atomic.Int64)
 		tr.served = append(tr.served, served)
 		tr.workers.Go(func() {
-			for ; ctx.Err() == nil && !t.Failed(); time.Sleep(3 * time.Millisecond) {
+			for ; ctx.Err() == nil && !t.Failed(); time.Sleep(tr.pause) {
 				if work(ctx) == nil {
 					served.Add(1)
 				}
@@ -236,7 +241,7 @@ func (tr *traffic) awaitService() {
 	tr.t.Helper()
 	for _, served := range tr.served {
 		before := served.Load()
-		await(tr.t, "all requests are served", func() bool { return served.Load() > before+10 })
+		await(tr.t, "all requests are served", func() bool { return served.Load() > before+tr.rounds })
 	}
 	tr.awaitReady(true)
 }
