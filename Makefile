@@ -19,7 +19,7 @@ test:
 	go test ./...
 
 race:
-	CGO_ENABLED=1 go test -race -short $(CONCURRENT)
+	CGO_ENABLED=1 go test -race -short -vet=off $(CONCURRENT)
 
 bench:
 	go run ./bench
