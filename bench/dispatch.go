@@ -58,7 +58,7 @@ func (b *bench) timeWindow(ctx context.Context) error {
 		jobs, times, served := make([]matching.Job, windowJobs), make([]time.Duration, b.Runs), 0
 		for run := range times {
 			for i := range jobs {
-				jobs[i] = (matching.Job{Pickup: spot, Radius: dispatch.DefaultRadius})
+				jobs[i] = matching.Job{Pickup: spot, Radius: dispatch.DefaultRadius}
 				if !crowd {
 					jobs[i].Pickup = b.city.Point(random)
 				}

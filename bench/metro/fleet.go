@@ -42,7 +42,7 @@ func (c *City) Fences(collection string, n int) []client.Fence {
 	reach := func() geo.Meters { return geo.Meters(50 + random.IntN(101)) }
 	for i := range fences {
 		f, middle := &fences[i], client.Position(c.Point(random).Degrees())
-		*f = (client.Fence{ID: ID(i), Collection: collection, ExitMargin: "20m", Dwell: "5m"})
+		*f = client.Fence{ID: ID(i), Collection: collection, ExitMargin: "20m", Dwell: "5m"}
 		if i%2 == 0 {
 			f.Position, f.Radius = &middle, fmt.Sprint(float64(reach()), "m")
 			continue

@@ -111,7 +111,7 @@ func (k *checker) recheck(ctx context.Context, tx *store.Tx, ids []string) error
 // kept returns as much of an item as the database keeps.
 func (k *checker) kept(e model.Entry) model.Entry {
 	if k.collection.Fleeting {
-		e.Position, e.Height = (model.Optional[geo.Point]{}), 0
+		e.Position, e.Height = model.Optional[geo.Point]{}, 0
 		if e.Version == 0 {
 			return model.Entry{}
 		}

@@ -121,7 +121,7 @@ func (w *write) revisit(ctx context.Context, collection model.Collection, tracks
 	slices.SortFunc(tracks, func(a, b *track) int { return cmp.Compare(a.ID, b.ID) })
 	steps := make([]Step, len(tracks))
 	for i, t := range tracks {
-		steps[i], t.changed = (Step{&index.Fix{ID: t.ID, At: w.instant()}, &t.Notes, reminder}), true
+		steps[i], t.changed = Step{&index.Fix{ID: t.ID, At: w.instant()}, &t.Notes, reminder}, true
 		if reminder {
 			steps[i].Position = t.Position
 		}

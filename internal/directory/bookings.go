@@ -103,7 +103,7 @@ func (d *Directory) PutBooking(ctx context.Context, caller *access.Caller, id st
 	return d.writeBooking(ctx, caller, func(ctx context.Context, tx catalog.Tx) (b, old Booking, err error) {
 		found, err := readBookings(ctx, tx, id)
 		old, exists := found[id]
-		b = (Booking{ID: id, At: d.instant(), Status: Booked})
+		b = Booking{ID: id, At: d.instant(), Status: Booked}
 		if exists {
 			b.At, b.Status = old.At, old.Status
 			if caller.RightTo(old.Collection, old.User, nil) != access.ToEdit {

@@ -58,7 +58,7 @@ func (l *Layout) patch(cells []string) (p model.Patch, at place, err error) {
 	if err = cmp.Or(err, placeErr, nameErr, parentErr); err != nil {
 		return p, at, err
 	}
-	p.Name = (model.Optional[string]{Value: name, Set: name != ""})
+	p.Name = model.Optional[string]{Value: name, Set: name != ""}
 	if filled(parent) || l.typed(parentRole) && parent != "" {
 		p.Parent = model.Some(parent)
 	}

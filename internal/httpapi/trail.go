@@ -63,7 +63,7 @@ func (a *API) getTrail(c *call) error {
 	for i := range found.Points {
 		point := &found.Points[i]
 		at := crs.Show(point.Position.Point())
-		shown.Points[i] = (trailPoint{at.Lon, at.Lat, nil, point.At.Time()})
+		shown.Points[i] = trailPoint{at.Lon, at.Lat, nil, point.At.Time()}
 		if point.Alt.Valid {
 			shown.Points[i].Alt = &point.Alt.V
 		}
@@ -131,7 +131,7 @@ func sendGPX(c *call, t *trail) error {
 		Points  []point  `xml:"trk>trkseg>trkpt"`
 	}{Version: "1.1", Creator: "Nearby", Name: c.id, Length: decimal(t.Length), Next: t.Next, Points: make([]point, len(t.Points))}
 	for i, p := range t.Points {
-		document.Points[i] = (point{Lat: decimal(p.Lat), Lon: decimal(p.Lon), Time: p.At})
+		document.Points[i] = point{Lat: decimal(p.Lat), Lon: decimal(p.Lon), Time: p.At}
 		if p.Alt != nil {
 			document.Points[i].Ele = decimal(float64(*p.Alt))
 		}

@@ -73,7 +73,7 @@ func (c *session) storeHits(r *searchRequest, hits []query.Hit) error {
 	members := make([]keyspace.Member, len(hits))
 	for i := range hits {
 		at := hits[i].Position.Value
-		members[i] = (keyspace.Member{Name: hits[i].ID, Score: at.Geohash().Score()})
+		members[i] = keyspace.Member{Name: hits[i].ID, Score: at.Geohash().Score()}
 		if r.storeDist {
 			members[i].Score = float64(geo.RedisDistance(r.Shape.Centre, at.Snapped()) / r.unit)
 		}

@@ -86,7 +86,7 @@ func (c *collection) change(change *index.Change) {
 		position, rec = model.Optional[geo.Point]{}, record{}
 	}
 	if c.kind == model.Live {
-		position = (model.Optional[geo.Point]{})
+		position = model.Optional[geo.Point]{}
 		if exists {
 			position = c.position(at)
 		}

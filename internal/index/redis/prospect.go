@@ -61,7 +61,7 @@ func (w *searchWalk) queuePostings(spans []*span) {
 				best, ok = w.place(p, distance)
 			default:
 				at := p.spot.position().Value
-				w.summary.Box, w.summary.Near, w.summary.Far = (geo.Box{Min: at, Max: at}), distance, distance
+				w.summary.Box, w.summary.Near, w.summary.Far = geo.Box{Min: at, Max: at}, distance, distance
 				if climbs {
 					w.summary.Far = w.Centre.Radius
 				}
