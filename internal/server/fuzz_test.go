@@ -85,7 +85,9 @@ func FuzzHTTP(f *testing.F) {
 			headers = append(headers, "If-Match: "+ifMatch)
 		}
 		r := start(t).send(httpSeeds[seed%uint(len(httpSeeds))].method, path+"?"+query, body, headers...)
-		if r.status >= http.StatusInternalServerError || r.header.Get("Content-Type") == "application/json" && !json.Valid([]byte(r.body)) {
+		isFile := r.status == http.StatusOK && (path == "/v1/backup" || strings.HasSuffix(path, "/export"))
+		isGPX := r.header.Get("Content-Type") == "application/gpx+xml"
+		if r.status >= http.StatusInternalServerError || r.body != "" && !isFile && !isGPX && !json.Valid([]byte(r.body)) {
 			t.Errorf("got %d %s", r.status, r.body)
 		}
 	})
